@@ -13,9 +13,9 @@ from ggad_dgl.detectors.baselines.cola import CoLA
 from ggad_dgl.detectors.baselines.dominant import DOMINANT
 from ggad_dgl.detectors.baselines.gctam import GCTAM
 from ggad_dgl.detectors.baselines.hcm import HCMA
+from ggad_dgl.detectors.baselines.shared.unsupervised import UnsupervisedDetector
 from ggad_dgl.detectors.baselines.smoothgnn import SmoothGNN
 from ggad_dgl.detectors.baselines.tam import TAM
-from ggad_dgl.detectors.baselines.unsupervised import UnsupervisedDetector
 from ggad_dgl.harness.metrics import evaluate
 
 

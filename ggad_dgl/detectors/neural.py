@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Callable, ClassVar, Iterable, Sequence
+from typing import Any, Callable, ClassVar, Iterable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -21,8 +22,23 @@ MAX_SAMPLE = 2048  # bounds a loss over pairs; every source of the paper has few
 _PREFIX = "network."
 
 
+class TorchDetector(Detector):
+    @property
+    def torch_device(self) -> torch.device:
+        return resolve_device(self.device)
+
+    def _tensor(self, array: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(array).to(self.torch_device)
+
+    @contextmanager
+    def _seeded_learning(self) -> Iterator[np.random.Generator]:
+        """Inside the block gradients are on, and torch and the generator follow the seed."""
+        with seeded(self.seed, self.torch_device), torch.enable_grad():
+            yield np.random.default_rng(self.seed)
+
+
 @dataclass(eq=False)
-class NeuralDetector(Detector):
+class NeuralDetector(TorchDetector):
     """Write `_build` (the network), `_loss_on` (one source's loss) and `_explain`."""
 
     epochs: int = setting(40, low=0)
@@ -39,14 +55,10 @@ class NeuralDetector(Detector):
         """Do the work that every epoch shares, and return what computes one epoch's loss."""
         raise NotImplementedError
 
-    @property
-    def torch_device(self) -> torch.device:
-        return resolve_device(self.device)
-
     def _fit(self, sources: list[LabelledGraph]) -> None:
-        with seeded(self.seed, self.torch_device), torch.enable_grad():
+        with self._seeded_learning() as random:
             self.network: Any = self._build().to(self.torch_device)
-            self._learn(sources, np.random.default_rng(self.seed))
+            self._learn(sources, random)
         self.network.eval().requires_grad_(False)
 
     def _learn(self, sources: list[LabelledGraph], random: np.random.Generator) -> None:

@@ -132,8 +132,8 @@ def test_scoring_before_training_is_refused(method, target):
 
 def test_torchs_kernels_give_what_dgls_do(method, fitted, sources, target, monkeypatch):
     """This is the route that a GPU takes beside PyPI's CPU-only DGL."""
-    monkeypatch.setattr("ggad_dgl.ops._dgl_serves", lambda device: False)
-    monkeypatch.setattr("ggad_dgl.ops._dgl_kernel", None)
+    monkeypatch.setattr("ggad_dgl.ops.kernels._dgl_serves", lambda device: False)
+    monkeypatch.setattr("ggad_dgl.ops.kernels._dgl_kernel", None)
     on_torch = score(small(method).fit(list(map(uncached, sources))), uncached(target))
     monkeypatch.undo()
     assert spearmanr(on_torch, score(fitted, target))[0] > 0.98

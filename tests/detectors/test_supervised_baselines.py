@@ -9,14 +9,14 @@ from torch.nn import functional
 
 from benchmarks import literal
 from ggad_dgl import LabelledGraph
-from ggad_dgl.detectors.baselines import bgnn, consisgad, edge_messages, ghrn, spacegnn, trees
+from ggad_dgl.detectors.baselines import bgnn, consisgad, ghrn, spacegnn
 from ggad_dgl.detectors.baselines.cagad import CAGAD
-from ggad_dgl.detectors.baselines.edge_messages import Block
-from ggad_dgl.detectors.baselines.edge_softmax import LoopedEdges
-from ggad_dgl.detectors.baselines.parts import Dropout
+from ggad_dgl.detectors.baselines.shared import boosting, edge_messages
+from ggad_dgl.detectors.baselines.shared.edge_messages import Block
+from ggad_dgl.detectors.baselines.shared.parts import Dropout
 from ggad_dgl.detectors.registry import detector_class
 from ggad_dgl.features import align
-from ggad_dgl.ops import seeded
+from ggad_dgl.ops import LoopedEdges, additive_attention, seeded
 from tests.helpers import CPU, assert_same_with_gradients, random_graph
 
 GRAPH = random_graph(0, 40, 6)
@@ -66,8 +66,8 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
 def test_gcn_propagates_in_both_layers():
     detector = fitted("gcn")
     network = detector.network
-    hidden = (network.first(SMOOTH @ FEATURES) + network.first_bias).relu()
-    assert_scores_are(detector, network.second(SMOOTH @ hidden) + network.second_bias)
+    hidden = (SMOOTH @ FEATURES @ network.first.weight + network.first.bias).relu()
+    assert_scores_are(detector, SMOOTH @ hidden @ network.second.weight + network.second.bias)
 
 
 def literal_attention(own, other):
@@ -79,7 +79,9 @@ def test_attention_over_edges_matches_the_dense_softmax_under_a_mask(size):
     with seeded(0, CPU):
         own, other, values = (torch.randn(40, *shape, requires_grad=True) for shape in [(), (), (3,)])
         mask = 2.0 * (torch.rand(40, 40) < 0.5)
-    ours = LoopedEdges(GRAPH.adjacency, CPU).attend(size * own, other, values, lambda a: a * mask[LOOPED > 0])
+    ours = additive_attention(
+        size * own, other, values, LoopedEdges(GRAPH.adjacency, CPU), lambda a: a * mask[LOOPED > 0]
+    )
     assert_same_with_gradients(ours, (literal_attention(size * own, other) * mask) @ values, [own, other, values])
 
 
@@ -98,21 +100,23 @@ def test_boosted_trees_fit_an_interaction(classify):
     random = np.random.default_rng(0)
     features = random.normal(size=(600, 3)).astype(np.float32)
     targets = np.eye(2)[((features[:, 0] > 0) & (features[:, 2] < 0.5)).astype(int)]
-    total = trees.predict(trees.boost(features[:500], targets[:500], 60, random, classify), features[500:])
+    total = boosting.predict(boosting.boost(features[:500], targets[:500], 60, random, classify), features[500:])
     assert np.abs((softmax(total, 1) if classify else total) - targets[500:]).mean() < 0.12
 
 
 def test_bgnn_feeds_its_trees_to_the_gnn():
     detector, table = fitted("bgnn"), FEATURES.numpy()
     assert (len(detector.classifier_), len(detector.corrections_)) == (3, 6)
-    predicted = softmax(trees.predict(detector.classifier_, table), 1) + trees.predict(detector.corrections_, table)
+    predicted = softmax(boosting.predict(detector.classifier_, table), 1) + boosting.predict(
+        detector.corrections_, table
+    )
     inputs = torch.cat([FEATURES, torch.from_numpy(predicted).float()], 1)
     assert_scores_are(detector, detector.network(inputs, align(GRAPH, 6, CPU).neighbours))
 
 
 def test_bgnn_fits_new_trees_to_the_step_that_the_gnn_asks_for(monkeypatch):
     untrained, seen = fitted("bgnn", epochs=0, steps=1), []
-    monkeypatch.setattr(bgnn, "boost", lambda *given, **named: seen.append(given[1]) or trees.boost(*given, **named))
+    monkeypatch.setattr(bgnn, "boost", lambda *given, **named: seen.append(given[1]) or boosting.boost(*given, **named))
     fitted("bgnn", epochs=2, steps=1)
     inputs, neighbours = untrained._logits_on(GRAPH).args
     logits = untrained.network(inputs.requires_grad_(), neighbours)

@@ -12,12 +12,12 @@ from torch.nn import functional
 
 from benchmarks import literal
 from ggad_dgl import Detector, Graph
-from ggad_dgl.detectors.baselines import gctam, hcm, unsupervised
-from ggad_dgl.detectors.baselines.content_order import content_order
-from ggad_dgl.detectors.baselines.convolution import dropout
-from ggad_dgl.detectors.baselines.parts import PReLU
+from ggad_dgl.detectors.baselines import gctam, hcm
+from ggad_dgl.detectors.baselines.shared import domains
+from ggad_dgl.detectors.baselines.shared.content_order import content_order
+from ggad_dgl.detectors.baselines.shared.parts import PReLU, dropout
+from ggad_dgl.detectors.baselines.shared.subgraphs import sample_subgraphs, subgraph_weights
 from ggad_dgl.detectors.baselines.smoothgnn import smoothing
-from ggad_dgl.detectors.baselines.subgraphs import sample_subgraphs, subgraph_weights
 from ggad_dgl.detectors.baselines.tam import Truncation
 from ggad_dgl.graph import dense
 from ggad_dgl.ranks import min_max
@@ -106,7 +106,7 @@ def test_impostors_are_found(method, settings):
 def test_the_target_keeps_its_raw_features_unless_they_are_too_wide(graph, domain, monkeypatch):
     np.testing.assert_allclose(domain.features, graph.features, rtol=1e-6)
     np.testing.assert_allclose(small("cola", fit_on="target")._domain(graph).features.sum(1), 1, rtol=1e-6)
-    monkeypatch.setattr(unsupervised, "MAX_DENSE_VALUES", 100)
+    monkeypatch.setattr(domains, "MAX_DENSE_VALUES", 100)
     sparse = Graph(graph.edges, sp.csr_matrix(graph.features))
     assert small("tam", fit_on="target")._domain(sparse).features.shape == (50, 64)
 
@@ -120,7 +120,7 @@ def test_the_content_order_tells_equal_features_apart_by_their_neighbours(graph)
 def test_the_fast_layers_are_the_usual_ones():
     layer, values = PReLU(), torch.linspace(-2, 2, 20).view(4, 5).requires_grad_()
     assert_same_with_gradients(layer(values), functional.prelu(values, layer.weight), [values, layer.weight])
-    dropped = dropout(torch.ones(200, 200), 0.3, rng())
+    dropped = dropout(torch.ones(200, 200), 0.3)
     assert (dropped == 0).float().mean() == pytest.approx(0.3, abs=0.01) and abs(dropped.mean() - 1) < 0.02
 
 

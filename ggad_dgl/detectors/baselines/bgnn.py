@@ -12,8 +12,8 @@ from torch import nn
 
 from ggad_dgl.detectors.adam import Adam
 from ggad_dgl.detectors.baselines import gcn
-from ggad_dgl.detectors.baselines.supervised import Classifier, Logits
-from ggad_dgl.detectors.baselines.trees import NO_TREES, boost, predict
+from ggad_dgl.detectors.baselines.shared.boosting import NO_TREES, boost, predict
+from ggad_dgl.detectors.baselines.shared.supervised import Classifier, Logits
 from ggad_dgl.detectors.settings import setting
 from ggad_dgl.graph import Graph, LabelledGraph
 from ggad_dgl.ops import to_numpy

@@ -10,7 +10,7 @@ from numpy.polynomial import Polynomial
 from scipy.special import beta
 from torch import nn
 
-from ggad_dgl.detectors.baselines.supervised import Classifier, Logits
+from ggad_dgl.detectors.baselines.shared.supervised import Classifier, Logits
 from ggad_dgl.detectors.settings import setting
 from ggad_dgl.graph import Graph
 from ggad_dgl.ops import Neighbours

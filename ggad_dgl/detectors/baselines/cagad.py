@@ -13,8 +13,8 @@ import numpy as np
 import torch
 
 from ggad_dgl.detectors.baselines.bwgnn import BWGNN
-from ggad_dgl.detectors.baselines.diffusion import Diffusion
-from ggad_dgl.detectors.baselines.supervised import at_most
+from ggad_dgl.detectors.baselines.shared.diffusion import Diffusion
+from ggad_dgl.detectors.baselines.shared.supervised import at_most
 from ggad_dgl.detectors.neural import MAX_SAMPLE, Loss, descend
 from ggad_dgl.detectors.settings import setting
 from ggad_dgl.graph import LabelledGraph

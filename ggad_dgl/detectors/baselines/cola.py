@@ -12,10 +12,11 @@ from torch import nn
 from torch.nn import functional
 
 from ggad_dgl.detectors.base import Explanation
-from ggad_dgl.detectors.baselines.convolution import Convolution
-from ggad_dgl.detectors.baselines.parts import PReLU
-from ggad_dgl.detectors.baselines.subgraphs import sample_subgraphs, subgraph_weights
-from ggad_dgl.detectors.baselines.unsupervised import Domain, UnsupervisedDetector
+from ggad_dgl.detectors.baselines.shared.convolution import Convolution
+from ggad_dgl.detectors.baselines.shared.domains import Domain
+from ggad_dgl.detectors.baselines.shared.parts import PReLU
+from ggad_dgl.detectors.baselines.shared.subgraphs import sample_subgraphs, subgraph_weights
+from ggad_dgl.detectors.baselines.shared.unsupervised import UnsupervisedDetector
 from ggad_dgl.detectors.neural import Loss
 from ggad_dgl.detectors.settings import setting
 from ggad_dgl.ops import to_numpy
@@ -27,7 +28,7 @@ SCORING_BATCH = 2**11  # small enough to stay in the processor's cache
 class Network(nn.Module):
     def __init__(self, columns: int, width: int) -> None:
         super().__init__()
-        self.layer, self.activation = Convolution(columns, width, glorot=True), PReLU()
+        self.layer, self.activation = Convolution(columns, width), PReLU()
         self.bilinear = nn.Parameter(nn.init.xavier_uniform_(torch.empty(1, width, width))[0])
         self.offset = nn.Parameter(torch.zeros(()))
 

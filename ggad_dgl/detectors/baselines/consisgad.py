@@ -11,9 +11,9 @@ from torch.nn import functional
 
 from ggad_dgl.detectors.adam import Adam
 from ggad_dgl.detectors.base import Explanation, Known
-from ggad_dgl.detectors.baselines.edge_messages import Block, EdgeMessages, all_blocks, perceptron
-from ggad_dgl.detectors.baselines.parts import BatchNorm, glorot
-from ggad_dgl.detectors.baselines.supervised import Supervised, at_most, log_odds
+from ggad_dgl.detectors.baselines.shared.edge_messages import Block, EdgeMessages, all_blocks, perceptron
+from ggad_dgl.detectors.baselines.shared.parts import BatchNorm, glorot
+from ggad_dgl.detectors.baselines.shared.supervised import Supervised, at_most, log_odds
 from ggad_dgl.detectors.neural import Loss
 from ggad_dgl.detectors.settings import setting
 from ggad_dgl.graph import Graph, LabelledGraph

@@ -9,8 +9,10 @@ import torch
 from torch import nn
 
 from ggad_dgl.detectors.base import Explanation
-from ggad_dgl.detectors.baselines.convolution import Convolution, dropout
-from ggad_dgl.detectors.baselines.unsupervised import Domain, UnsupervisedDetector
+from ggad_dgl.detectors.baselines.shared.convolution import Convolution
+from ggad_dgl.detectors.baselines.shared.domains import Domain
+from ggad_dgl.detectors.baselines.shared.parts import Dropout
+from ggad_dgl.detectors.baselines.shared.unsupervised import UnsupervisedDetector
 from ggad_dgl.detectors.neural import Loss
 from ggad_dgl.detectors.settings import setting
 from ggad_dgl.ops import Neighbours, to_numpy
@@ -19,19 +21,15 @@ from ggad_dgl.ops import Neighbours, to_numpy
 class Network(nn.Module):
     def __init__(self, columns: int, width: int, rate: float) -> None:
         super().__init__()
-        self.rate = rate
-        self.first = Convolution(columns, width, glorot=False)
-        self.second, self.attributes, self.structure = (Convolution(width, width, glorot=False) for _ in range(3))
-        self.last = Convolution(width, columns, glorot=False)
+        self.dropout = Dropout(rate)
+        self.first = Convolution(columns, width, by_glorot=False)
+        self.second, self.attributes, self.structure = (Convolution(width, width, by_glorot=False) for _ in range(3))
+        self.last = Convolution(width, columns, by_glorot=False)
 
-    def forward(
-        self, features: torch.Tensor, neighbours: Neighbours, random: np.random.Generator | None
-    ) -> tuple[torch.Tensor, torch.Tensor]:
+    def forward(self, features: torch.Tensor, neighbours: Neighbours) -> tuple[torch.Tensor, torch.Tensor]:
         """The rebuilt features, and the Z of the rebuilt adjacency matrix Z Z^T."""
-        code = self.second(dropout(self.first(features, neighbours).relu(), self.rate, random), neighbours).relu()
-        hidden, factors = (
-            dropout(layer(code, neighbours).relu(), self.rate, random) for layer in (self.attributes, self.structure)
-        )
+        code = self.second(self.dropout(self.first(features, neighbours).relu()), neighbours).relu()
+        hidden, factors = (self.dropout(layer(code, neighbours).relu()) for layer in (self.attributes, self.structure))
         return self.last(hidden, neighbours).relu(), factors
 
 
@@ -54,13 +52,13 @@ class DOMINANT(UnsupervisedDetector):
     def _network_for(self, columns: int) -> Network:
         return Network(columns, self.width, self.dropout)
 
-    def _errors(self, domain: Domain, random: np.random.Generator | None = None) -> tuple[torch.Tensor, torch.Tensor]:
-        rebuilt, factors = self.network(domain.features, domain.neighbours, random)
+    def _errors(self, domain: Domain) -> tuple[torch.Tensor, torch.Tensor]:
+        rebuilt, factors = self.network(domain.features, domain.neighbours)
         attribute = (rebuilt - domain.features).norm(dim=1)
         return self.alpha * attribute, (1 - self.alpha) * structure_errors(factors, domain.neighbours)
 
     def _losses(self, domain: Domain, random: np.random.Generator) -> list[Loss]:
-        return [lambda: torch.add(*self._errors(domain, random)).mean()]
+        return [lambda: torch.add(*self._errors(domain)).mean()]
 
     def _scores(self, domain: Domain, random: np.random.Generator) -> Explanation:
         attribute, structure = map(to_numpy, self._errors(domain))

@@ -9,11 +9,11 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from ggad_dgl.detectors.baselines.edge_softmax import LoopedEdges
-from ggad_dgl.detectors.baselines.parts import Dropout, glorot
-from ggad_dgl.detectors.baselines.supervised import Classifier, Logits
+from ggad_dgl.detectors.baselines.shared.parts import Dropout, glorot
+from ggad_dgl.detectors.baselines.shared.supervised import Classifier, Logits
 from ggad_dgl.detectors.settings import setting
 from ggad_dgl.graph import Graph
+from ggad_dgl.ops import LoopedEdges, additive_attention
 
 
 class Layer(nn.Module):
@@ -30,7 +30,7 @@ class Layer(nn.Module):
         for projection, scorer in zip(self.projections, self.scorers):
             values = projection(features)
             own, other = scorer(values).unbind(1)
-            heads.append(edges.attend(own, other, values, self.dropout))
+            heads.append(additive_attention(own, other, values, edges, self.dropout))
         return torch.cat(heads, 1) + self.bias
 
 

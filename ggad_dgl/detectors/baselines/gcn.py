@@ -8,8 +8,9 @@ from functools import partial
 import torch
 from torch import nn
 
-from ggad_dgl.detectors.baselines.parts import Dropout, glorot
-from ggad_dgl.detectors.baselines.supervised import Classifier, Logits
+from ggad_dgl.detectors.baselines.shared.convolution import Convolution
+from ggad_dgl.detectors.baselines.shared.parts import Dropout
+from ggad_dgl.detectors.baselines.shared.supervised import Classifier, Logits
 from ggad_dgl.detectors.settings import setting
 from ggad_dgl.graph import Graph
 from ggad_dgl.ops import Neighbours
@@ -18,14 +19,12 @@ from ggad_dgl.ops import Neighbours
 class Network(nn.Module):
     def __init__(self, dimensions: int, width: int, dropout: float, activation: nn.Module) -> None:
         super().__init__()
-        self.first, self.second = glorot(dimensions, width, bias=False), glorot(width, 2, bias=False)
-        self.first_bias, self.second_bias = nn.Parameter(torch.zeros(width)), nn.Parameter(torch.zeros(2))
+        self.first, self.second = Convolution(dimensions, width), Convolution(width, 2)
         self.dropout, self.activation = Dropout(dropout), activation
 
     def forward(self, features: torch.Tensor, neighbours: Neighbours) -> torch.Tensor:
-        """S act(S X W + b) W' + b', with S the normalised adjacency with loops."""
-        hidden = self.activation(neighbours.propagate(self.first(self.dropout(features))) + self.first_bias)
-        return neighbours.propagate(self.second(self.dropout(hidden))) + self.second_bias
+        hidden = self.activation(self.first(self.dropout(features), neighbours))
+        return self.second(self.dropout(hidden), neighbours)
 
 
 @dataclass(eq=False)

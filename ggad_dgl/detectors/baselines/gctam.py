@@ -11,8 +11,9 @@ import torch
 from torch import nn
 
 from ggad_dgl.detectors.base import Explanation
+from ggad_dgl.detectors.baselines.shared.domains import Domain
+from ggad_dgl.detectors.baselines.shared.unsupervised import UnsupervisedDetector
 from ggad_dgl.detectors.baselines.tam import Encoder, Truncation, local_affinity
-from ggad_dgl.detectors.baselines.unsupervised import Domain, UnsupervisedDetector
 from ggad_dgl.detectors.neural import Loss
 from ggad_dgl.detectors.settings import setting
 from ggad_dgl.graph import row_blocks

@@ -11,8 +11,8 @@ import torch
 from torch import nn
 
 from ggad_dgl.detectors.baselines.bwgnn import BWGNN
-from ggad_dgl.detectors.baselines.edge_values import with_edges
-from ggad_dgl.detectors.baselines.supervised import Logits
+from ggad_dgl.detectors.baselines.shared.edge_values import with_edges
+from ggad_dgl.detectors.baselines.shared.supervised import Logits
 from ggad_dgl.detectors.settings import setting
 from ggad_dgl.graph import Graph, LabelledGraph
 from ggad_dgl.ops import Neighbours, to_numpy

@@ -13,10 +13,12 @@ from torch.nn import functional
 
 from ggad_dgl.detectors.adam import Adam
 from ggad_dgl.detectors.base import Explanation
-from ggad_dgl.detectors.baselines.convolution import Convolution, dropout
-from ggad_dgl.detectors.baselines.edge_values import are_joined, edge_lengths, edge_rows, with_edges
-from ggad_dgl.detectors.baselines.subgraphs import random_neighbours
-from ggad_dgl.detectors.baselines.unsupervised import Domain, UnsupervisedDetector
+from ggad_dgl.detectors.baselines.shared.convolution import Convolution
+from ggad_dgl.detectors.baselines.shared.domains import Domain
+from ggad_dgl.detectors.baselines.shared.edge_values import are_joined, edge_lengths, edge_rows, with_edges
+from ggad_dgl.detectors.baselines.shared.parts import dropout
+from ggad_dgl.detectors.baselines.shared.subgraphs import random_neighbours
+from ggad_dgl.detectors.baselines.shared.unsupervised import UnsupervisedDetector
 from ggad_dgl.detectors.neural import MAX_SAMPLE, Loss
 from ggad_dgl.detectors.settings import setting
 from ggad_dgl.graph import row_blocks
@@ -32,16 +34,19 @@ class Network(nn.Module):
     def __init__(self, columns: int, width: int, rate: float) -> None:
         super().__init__()
         self.rate = rate
-        self.first, self.second = Convolution(columns, width, glorot=False), Convolution(width, width, glorot=False)
+        self.first, self.second = (
+            Convolution(columns, width, by_glorot=False),
+            Convolution(width, width, by_glorot=False),
+        )
         self.hidden, self.classes = nn.Linear(width, 2 * width), nn.Linear(2 * width, CLASSES)
 
-    def embed(self, domain: Domain, random: np.random.Generator) -> torch.Tensor:
+    def embed(self, domain: Domain) -> torch.Tensor:
         hidden = self.first(domain.features, domain.neighbours).relu()
-        return self.second(dropout(hidden, self.rate, random), domain.neighbours)
+        return self.second(dropout(hidden, self.rate), domain.neighbours)
 
-    def hop_logits(self, embeddings: torch.Tensor, pairs: np.ndarray, random: np.random.Generator) -> torch.Tensor:
+    def hop_logits(self, embeddings: torch.Tensor, pairs: np.ndarray) -> torch.Tensor:
         heads, tails = functional.embedding(torch.from_numpy(pairs).to(embeddings.device), embeddings)
-        return self.classes(dropout(self.hidden((heads - tails).abs()).relu_(), self.rate, random))
+        return self.classes(dropout(self.hidden((heads - tails).abs()).relu_(), self.rate))
 
 
 def without_longest_edges(domain: Domain, share: float) -> sp.csr_matrix:
@@ -98,8 +103,8 @@ class HCMA(UnsupervisedDetector):
 
         def loss() -> torch.Tensor:
             pairs = np.hstack([random.choice(pool, count, axis=1) for pool in pools.values()])
-            embeddings = network.embed(domain, random)
-            return functional.cross_entropy(network.hop_logits(embeddings, pairs, random), labels)
+            embeddings = network.embed(domain)
+            return functional.cross_entropy(network.hop_logits(embeddings, pairs), labels)
 
         return [loss]
 
@@ -115,8 +120,8 @@ class HCMA(UnsupervisedDetector):
         edges = np.stack(sp.triu(domain.adjacency).nonzero()).astype(np.int64)
         hops = np.zeros(edges.shape[1])
         for network in self.network:
-            embeddings = network.embed(domain, random)
+            embeddings = network.embed(domain)
             for block in row_blocks(len(hops), 8 * self.width):
-                hops[block] += network.hop_logits(embeddings, edges[:, block], random).argmax(1).cpu().numpy()
+                hops[block] += network.hop_logits(embeddings, edges[:, block]).argmax(1).cpu().numpy()
         totals = np.bincount(edges.ravel(), np.tile(hops, 2), len(domain.rows))
         return Explanation(totals / np.diff(domain.adjacency.indptr).clip(min=1) / self.steps)

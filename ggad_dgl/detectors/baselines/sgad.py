@@ -10,8 +10,8 @@ from torch import nn
 from torch.nn import functional
 
 from ggad_dgl.detectors.base import Explanation, Known
-from ggad_dgl.detectors.baselines.parts import PReLUEncoder, with_neighbours
-from ggad_dgl.detectors.baselines.supervised import Supervised, at_most
+from ggad_dgl.detectors.baselines.shared.convolution import PReLUEncoder, with_neighbours
+from ggad_dgl.detectors.baselines.shared.supervised import Supervised, at_most
 from ggad_dgl.detectors.neural import MAX_SAMPLE, Loss
 from ggad_dgl.detectors.settings import setting
 from ggad_dgl.graph import Graph, LabelledGraph

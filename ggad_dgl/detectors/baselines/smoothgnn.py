@@ -11,7 +11,8 @@ from torch import nn
 from torch.nn import functional
 
 from ggad_dgl.detectors.base import Explanation
-from ggad_dgl.detectors.baselines.unsupervised import Domain, UnsupervisedDetector
+from ggad_dgl.detectors.baselines.shared.domains import Domain
+from ggad_dgl.detectors.baselines.shared.unsupervised import UnsupervisedDetector
 from ggad_dgl.detectors.neural import Loss
 from ggad_dgl.detectors.settings import setting
 from ggad_dgl.ops import to_numpy

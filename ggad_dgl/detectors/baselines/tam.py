@@ -11,10 +11,11 @@ import torch
 from torch import nn
 
 from ggad_dgl.detectors.base import Explanation
-from ggad_dgl.detectors.baselines.convolution import Convolution
-from ggad_dgl.detectors.baselines.edge_values import edge_lengths, edge_rows, with_edges
-from ggad_dgl.detectors.baselines.parts import PReLU
-from ggad_dgl.detectors.baselines.unsupervised import Domain, UnsupervisedDetector
+from ggad_dgl.detectors.baselines.shared.convolution import Convolution
+from ggad_dgl.detectors.baselines.shared.domains import Domain
+from ggad_dgl.detectors.baselines.shared.edge_values import edge_lengths, edge_rows, with_edges
+from ggad_dgl.detectors.baselines.shared.parts import PReLU
+from ggad_dgl.detectors.baselines.shared.unsupervised import UnsupervisedDetector
 from ggad_dgl.detectors.neural import Loss
 from ggad_dgl.detectors.settings import setting
 from ggad_dgl.ops import Neighbours, to_numpy
@@ -53,8 +54,8 @@ class Encoder(nn.Module):
 
     def __init__(self, columns: int, width: int, activation: Callable[[], nn.Module]) -> None:
         super().__init__()
-        self.first, self.between = Convolution(columns, 2 * width, glorot=True), activation()
-        self.second, self.activation = Convolution(2 * width, width, glorot=True), activation()
+        self.first, self.between = Convolution(columns, 2 * width), activation()
+        self.second, self.activation = Convolution(2 * width, width), activation()
 
     def forward(self, features: torch.Tensor, neighbours: Neighbours) -> torch.Tensor:
         return self.activation(self.second(self.between(self.first(features, neighbours)), neighbours))

@@ -13,8 +13,8 @@ from torch import nn
 from torch.nn import functional
 
 from ggad_dgl.detectors.base import Explanation, Known
-from ggad_dgl.detectors.baselines.parts import BatchNorm, PReLU, glorot
-from ggad_dgl.detectors.baselines.supervised import Supervised, at_most
+from ggad_dgl.detectors.baselines.shared.parts import BatchNorm, PReLU, glorot
+from ggad_dgl.detectors.baselines.shared.supervised import Supervised, at_most
 from ggad_dgl.detectors.neural import Loss, descend
 from ggad_dgl.detectors.settings import setting
 from ggad_dgl.graph import Graph, LabelledGraph

@@ -11,7 +11,7 @@ from torch import nn
 
 from ggad_dgl.detectors.adam import Adam
 from ggad_dgl.detectors.affinity import affinity
-from ggad_dgl.detectors.base import Detector, Explanation, Known
+from ggad_dgl.detectors.base import Explanation, Known
 from ggad_dgl.detectors.gadt3.network import (
     Decoder,
     Network,
@@ -20,11 +20,11 @@ from ggad_dgl.detectors.gadt3.network import (
     prediction_loss,
 )
 from ggad_dgl.detectors.gadt3.stopping import Step, chosen_step, distance_ratio
-from ggad_dgl.detectors.neural import Loss, NeuralDetector, descend
+from ggad_dgl.detectors.neural import Loss, NeuralDetector, TorchDetector, descend
 from ggad_dgl.detectors.settings import setting
 from ggad_dgl.features import align, padded_product, standardised_columns
 from ggad_dgl.graph import Graph, LabelledGraph
-from ggad_dgl.ops import Neighbours, resolve_device, seeded, to_numpy
+from ggad_dgl.ops import Neighbours, seeded, to_numpy
 
 # The paper to the letter, with its notebook's answer where the paper gives none.
 AS_PUBLISHED = {
@@ -45,7 +45,7 @@ class Domain(NamedTuple):
 
 
 @dataclass(eq=False)
-class _Architecture(Detector):
+class _Architecture(TorchDetector):
     """The settings and parts that both modes have."""
 
     features: str = setting("aligned", choices=("aligned", "standardised"))
@@ -61,7 +61,7 @@ class _Architecture(Detector):
     lambda_reg: float = setting(0.1, low=0)
 
     def _domain(self, graph: Graph) -> Domain:
-        device = resolve_device(self.device)
+        device = self.torch_device
         if self.features == "standardised":
             return Domain(standardised_columns(graph.features).to(device), Neighbours(graph.adjacency, device))
         aligned = align(graph, self.dimensions, device)
@@ -69,14 +69,14 @@ class _Architecture(Detector):
 
     def _new_encoder(self, columns: int) -> torch.Tensor:
         weights = nn.Linear(columns, self.projection, bias=False).weight.detach()
-        return (nn.init.orthogonal_(weights) if self.orthogonal else weights).to(resolve_device(self.device))
+        return (nn.init.orthogonal_(weights) if self.orthogonal else weights).to(self.torch_device)
 
     def _new_decoder(self) -> Decoder:
         attention_width, both = self.attention_width * self.nsaw, self.embedding == "both"
         decoder = Decoder(self.projection, self.width, attention_width, self.rectified_message, both)
         for layer in (decoder.first, decoder.second) if self.orthogonal else ():
             nn.init.orthogonal_(layer.combine.weight)
-        return decoder.to(resolve_device(self.device))
+        return decoder.to(self.torch_device)
 
 
 @dataclass(eq=False)
@@ -110,8 +110,7 @@ class GADT3(_Architecture, NeuralDetector):
             self._keep_of_the_sources(sources, domains, encoders)
 
     def _source_loss(self, source: LabelledGraph, domain: Domain, encoder: torch.Tensor) -> Loss:
-        labels = torch.from_numpy(source.labels).float().to(self.torch_device)
-        has_label = torch.from_numpy(source.has_label).to(self.torch_device)
+        labels, has_label = self._tensor(source.labels).float(), self._tensor(source.has_label)
 
         def loss() -> torch.Tensor:  # Eq. 12
             embeddings = self._embed(domain, encoder, self.dropout)
@@ -156,7 +155,7 @@ class GADT3(_Architecture, NeuralDetector):
         """Eq. 13: only the target's encoder is trained."""
         encoder = self._encoder_for(domain, shared=self.start == "source")
         optimiser = Adam([encoder], self.adaptation_rate)
-        class_means = torch.from_numpy(self.class_means_).to(self.torch_device)
+        class_means = self._tensor(self.class_means_)
         for number in range(self.steps + 1):
             with torch.set_grad_enabled(number < self.steps and not self.adaptation_dropout):
                 embeddings = self._embed(domain, encoder)
@@ -186,7 +185,7 @@ class SourceFreeGADT3(_Architecture):
 
     def _explain(self, graph: Graph, known: Known) -> Explanation:
         features, neighbours = self._domain(graph)
-        with seeded(self.seed, resolve_device(self.device)), torch.enable_grad():
+        with self._seeded_learning():
             encoder, decoder = self._new_encoder(features.shape[1]).requires_grad_(), self._new_decoder()
 
             def loss() -> torch.Tensor:

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 import torch
 from torch import nn
 
-from ggad_dgl.detectors.baselines.parts import BatchNorm, Dropout, glorot
+from ggad_dgl.detectors.baselines.shared.parts import BatchNorm, Dropout, glorot
 
 BLOCK_EDGES = 2**15
 

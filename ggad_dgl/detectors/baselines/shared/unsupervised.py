@@ -4,32 +4,17 @@ from __future__ import annotations
 
 import copy
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
-import scipy.sparse as sp
-import torch
 from torch import nn
 
 from ggad_dgl.detectors.base import Explanation, Known
-from ggad_dgl.detectors.baselines.content_order import content_order
+from ggad_dgl.detectors.baselines.shared.domains import Domain, aligned_features, raw_features
 from ggad_dgl.detectors.neural import Loss, NeuralDetector
 from ggad_dgl.detectors.settings import setting
-from ggad_dgl.features import align, pad
-from ggad_dgl.graph import Graph, LabelledGraph, dense
-from ggad_dgl.ops import Neighbours, seeded
-
-MAX_DENSE_VALUES = 2**27  # sparse features with more cells than this are never made dense
-MAX_MAGNITUDE = 1e6  # beyond it, or below its inverse, float32 does not hold the powers that the losses take
-
-
-class Domain(NamedTuple):
-    """A graph as a network takes it. Its node k is row `rows[k]` of the caller's graph."""
-
-    rows: np.ndarray
-    adjacency: sp.csr_matrix
-    neighbours: Neighbours
-    features: torch.Tensor
+from ggad_dgl.graph import Graph, LabelledGraph
+from ggad_dgl.ops import seeded
 
 
 class _FollowsFitOn:
@@ -72,8 +57,7 @@ class UnsupervisedDetector(NeuralDetector):
         self._fit_to([self._domain(source.graph) for source in sources])
 
     def _fit_to(self, domains: list[Domain]) -> None:
-        random = np.random.default_rng(self.seed)
-        with seeded(self.seed, self.torch_device), torch.enable_grad():
+        with self._seeded_learning() as random:
             self.network = self._network_for(domains[0].features.shape[1]).to(self.torch_device)
             self._train([loss for domain in domains for loss in self._losses(domain, random)])
         self.network.eval().requires_grad_(False)
@@ -83,20 +67,13 @@ class UnsupervisedDetector(NeuralDetector):
         if not self.needs_sources:
             trained = copy.copy(self)
             trained._fit_to([domain])
-        result = trained._scores(domain, np.random.default_rng(self.seed))
-        places = np.argsort(domain.rows)
-        return Explanation(result.score[places], {name: values[places] for name, values in result.channels.items()})
+        with seeded(self.seed, self.torch_device):
+            return domain.in_row_order(trained._scores(domain, np.random.default_rng(self.seed)))
 
     def _domain(self, graph: Graph) -> Domain:
-        rows, device = content_order(graph), self.torch_device
-        adjacency = graph.adjacency[rows][:, rows].sorted_indices()
-        if self.needs_sources or not _usable_raw(graph):
-            features = pad(align(graph, self.dimensions, device).features[rows], self.dimensions)
-        else:
-            features = torch.from_numpy(dense(graph.features[rows].astype(np.float32))).to(device)
-            if self.normalises_rows:
-                features = nn.functional.normalize(features, p=1)
-        return Domain(rows, adjacency, Neighbours(adjacency, device), features)
+        if self.needs_sources:
+            return Domain.of(graph, aligned_features(graph, self.dimensions, self.torch_device))
+        return Domain.of(graph, raw_features(graph, self.dimensions, self.torch_device, self.normalises_rows))
 
     def _state(self) -> dict[str, np.ndarray]:
         return super()._state() if self.needs_sources else {}
@@ -104,8 +81,3 @@ class UnsupervisedDetector(NeuralDetector):
     def _restore(self, arrays: dict[str, np.ndarray]) -> None:
         if self.needs_sources:
             super()._restore(arrays)
-
-
-def _usable_raw(graph: Graph) -> bool:
-    too_wide = sp.issparse(graph.features) and graph.num_nodes * graph.num_features > MAX_DENSE_VALUES
-    return not too_wide and 1 / MAX_MAGNITUDE < max(graph.features.max(), -graph.features.min()) < MAX_MAGNITUDE

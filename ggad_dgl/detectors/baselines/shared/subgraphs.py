@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import scipy.sparse as sp
 
-from ggad_dgl.detectors.baselines.edge_values import are_joined
+from ggad_dgl.detectors.baselines.shared.edge_values import are_joined
 
 RESTART = 0.9
 NEAR_STEPS, ALL_STEPS = 3, 20  # per node of a subgraph: steps that always restart, and steps before a walk gives up

@@ -7,18 +7,19 @@ from typing import Any
 import torch
 from torch import nn
 
-from ggad_dgl.ops import Neighbours
+
+def dropout(values: torch.Tensor, rate: float) -> torch.Tensor:
+    """Takes 16 random bits for each value from the CPU's generator, so every device drops the same values."""
+    if not rate:
+        return values
+    words = torch.empty(values.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
+    draws = words.view(torch.int16)[: values.numel()].view(values.shape).to(values.device)
+    return values * draws.float().ge_(rate * 2**16 - 2**15).div_(1 - rate)
 
 
 class Dropout(nn.Dropout):
-    """Takes 16 random bits for each value from the CPU's generator, so every device drops the same values."""
-
     def forward(self, values: torch.Tensor) -> torch.Tensor:
-        if not (self.training and self.p):
-            return values
-        words = torch.empty(values.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
-        draws = words.view(torch.int16)[: values.numel()].view(values.shape).to(values.device)
-        return values * draws.float().ge_(self.p * 2**16 - 2**15).div_(1 - self.p)
+        return dropout(values, self.p * self.training)
 
 
 class BatchNorm(nn.BatchNorm1d):
@@ -56,21 +57,3 @@ def glorot(inputs: int, outputs: int, bias: bool = True, normal: bool = False) -
     if bias:
         nn.init.zeros_(layer.bias)
     return layer
-
-
-def with_neighbours(values: torch.Tensor, neighbours: Neighbours) -> torch.Tensor:
-    """(I + D^-1/2 A D^-1/2) @ values: S-GAD and AnomalyGFM add the loops after normalising."""
-    return values + neighbours.propagate(values, loops=False)
-
-
-class PReLUEncoder(nn.Module):
-    """The two graph convolutions of S-GAD and AnomalyGFM."""
-
-    def __init__(self, dimensions: int, width: int) -> None:
-        super().__init__()
-        self.first = nn.Sequential(glorot(dimensions, width), PReLU())
-        self.second = nn.Sequential(glorot(width, width), PReLU())
-
-    def forward(self, spread: torch.Tensor, neighbours: Neighbours) -> torch.Tensor:
-        """`spread` is the features after `with_neighbours`, which depends on no weight."""
-        return self.second(with_neighbours(self.first(spread), neighbours))

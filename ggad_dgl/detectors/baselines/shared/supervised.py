@@ -31,9 +31,6 @@ class Supervised(NeuralDetector):
         aligned = align(graph, self.dimensions, self.torch_device)
         return pad(aligned.features, self.dimensions), aligned.neighbours
 
-    def _tensor(self, array: np.ndarray) -> torch.Tensor:
-        return torch.from_numpy(array).to(self.torch_device)
-
 
 @dataclass(eq=False)
 class Classifier(Supervised):
@@ -49,14 +46,23 @@ class Classifier(Supervised):
         return self._balanced_loss(self._logits_on(source.graph), source.normals, source.anomalies)
 
     def _balanced_loss(self, logits: Logits, normals: np.ndarray, anomalies: np.ndarray) -> Loss:
-        """Cross-entropy on the given rows, with the anomalies weighted so that the two classes count the same."""
-        rows = self._tensor(np.concatenate([normals, anomalies]))
-        classes = self._tensor(np.repeat([0, 1], [len(normals), len(anomalies)])).long()
-        weights = torch.tensor([1, len(normals) / len(anomalies)], device=self.torch_device)
-        return lambda: functional.cross_entropy(logits().index_select(0, rows), classes, weights)
+        loss = BalancedLoss(normals, anomalies, self.torch_device)
+        return lambda: loss(logits())
 
     def _explain(self, graph: Graph, known: Known) -> Explanation:
         return Explanation(log_odds(self._logits_on(graph)()))
+
+
+class BalancedLoss:
+    """Cross-entropy on the given rows, with the anomalies weighted so that the two classes count the same."""
+
+    def __init__(self, normals: np.ndarray, anomalies: np.ndarray, device: torch.device) -> None:
+        self._rows = torch.from_numpy(np.concatenate([normals, anomalies])).to(device)
+        self._classes = torch.from_numpy(np.repeat([0, 1], [len(normals), len(anomalies)])).long().to(device)
+        self._weights = torch.tensor([1, len(normals) / len(anomalies)], device=device)
+
+    def __call__(self, logits: torch.Tensor) -> torch.Tensor:
+        return functional.cross_entropy(logits.index_select(0, self._rows), self._classes, self._weights)
 
 
 def log_odds(logits: torch.Tensor) -> np.ndarray:
