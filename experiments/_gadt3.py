@@ -48,7 +48,7 @@ def pair_cells(
     pairs: Iterable[Pair], plan: Plan, method: str, variants: Mapping[str, Variant] | None = None
 ) -> list[Cell]:
     """A method that takes no source gets one cell per target, not one per pair."""
-    uses_source = detector_class(method).needs_sources
+    uses_source = detector_class(method).takes_sources()
     ends = dict.fromkeys(((source,) * uses_source, target) for source, target in pairs)
     return [
         Cell(method, sources, target, seed, name, variant.settings, variant.protocol)
@@ -68,7 +68,7 @@ def source_free_cells(plan: Plan) -> list[Cell]:
     for cell in every_cell(dataclasses.replace(plan, sources=())):
         kind = detector_class(cell.method)
         settings = {"fit_on": "target"} if hasattr(kind, "fit_on") else {}
-        if settings or not kind.needs_sources:
+        if settings or not kind.takes_sources():
             cells.append(dataclasses.replace(cell, settings=settings))
     left_out = set(plan.methods) - {cell.method for cell in cells}
     if left_out:

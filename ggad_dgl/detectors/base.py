@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Sequence, TypeVar
+from typing import Any, ClassVar, NamedTuple, Sequence, TypeVar, Union
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from ggad_dgl.graph import Graph, LabelledGraph
 from ggad_dgl.io.model_file import read_model, write_model
 
 Self = TypeVar("Self", bound="Detector")
+Sources = Union[Sequence[LabelledGraph], LabelledGraph]
 
 
 @dataclass(frozen=True)
@@ -65,13 +66,14 @@ class Detector:
     device: str = setting("auto", choices=("auto", "cpu", "cuda"))
 
     needs_sources: ClassVar[bool] = False  # labelled source graphs, for `fit`
+    adapts_with_sources: ClassVar[bool] = False  # labelled source graphs, for `score`; write `_explain_with`
     known_normals: ClassVar[int] = 0  # how many known normal nodes of the target its protocol grants
     known_anomalies: ClassVar[int] = 0
     uses_known: ClassVar[bool] = False  # it can do without known nodes, but uses those that it is given
     # The channels that mean something to an analyst, on one scale.
     channel_meanings: ClassVar[dict[str, Meaning]] = {"affinity": UNLIKE_NEIGHBOURS}
 
-    def fit(self: Self, sources: Sequence[LabelledGraph] | LabelledGraph = ()) -> Self:
+    def fit(self: Self, sources: Sources = ()) -> Self:
         self.check_settings()
         if self.needs_sources:
             graphs = self._checked(sources)
@@ -80,11 +82,11 @@ class Detector:
         self._fitted = True
         return self
 
-    def score(self, graph: Graph | LabelledGraph, known: Known | None = None) -> np.ndarray:
+    def score(self, graph: Graph | LabelledGraph, known: Known | None = None, sources: Sources = ()) -> np.ndarray:
         """One float per node; higher is more anomalous. Any labels are taken off before the method runs."""
-        return self.explain(graph, known).score
+        return self.explain(graph, known, sources).score
 
-    def explain(self, graph: Graph | LabelledGraph, known: Known | None = None) -> Explanation:
+    def explain(self, graph: Graph | LabelledGraph, known: Known | None = None, sources: Sources = ()) -> Explanation:
         """The score with its channels and diagnostics."""
         self.check_settings()
         self._require_fitted()
@@ -96,16 +98,20 @@ class Detector:
             raise GGADError(f"known nodes must be row numbers from 0 to {graph.num_nodes - 1}")
         if self.known_normals and not len(known.normal):
             raise GGADError(f"{self.name} needs known normal nodes: pass --known, or known=Known(normal=[...])")
-        result = self._explain(graph, known)
+        if self.adapts_with_sources and not sources:
+            raise GGADError(f"{self.name} needs a labelled source while it scores: pass --adapt-from, or sources=[...]")
+        if sources and not self.adapts_with_sources:
+            raise GGADError(f"{self.name} takes no source while it scores; leave it out, or choose another method")
+        result = self._explain_with(graph, self._checked(sources)) if sources else self._explain(graph, known)
         score = np.asarray(result.score, np.float64)
         if score.shape != (graph.num_nodes,) or not np.isfinite(score).all():
             raise FloatingPointError(f"{self.name} did not give one finite score per node")
         return dataclasses.replace(result, score=score)
 
-    def _checked(self, sources: Sequence[LabelledGraph] | LabelledGraph) -> list[LabelledGraph]:
+    def _checked(self, sources: Sources) -> list[LabelledGraph]:
         graphs = [sources] if isinstance(sources, (Graph, LabelledGraph)) else list(sources)
         if not graphs or not all(isinstance(source, LabelledGraph) for source in graphs):
-            raise GGADError(f"{self.name} is fitted on a list of one or more LabelledGraph objects")
+            raise GGADError(f"{self.name} learns from a list of one or more LabelledGraph objects")
         for number, source in enumerate(graphs, 1):
             source.require_both_classes(f"source {number}")
         return graphs
@@ -115,6 +121,14 @@ class Detector:
 
     def _explain(self, graph: Graph, known: Known) -> Explanation:
         raise NotImplementedError
+
+    def _explain_with(self, graph: Graph, sources: list[LabelledGraph]) -> Explanation:
+        raise NotImplementedError
+
+    @classmethod
+    def takes_sources(cls) -> bool:
+        """At one time or the other, with its default settings."""
+        return cls.needs_sources or cls.adapts_with_sources
 
     def settings(self, training_only: bool = False) -> dict[str, Any]:
         """The settings as plain values, without the device, which is no part of the model."""

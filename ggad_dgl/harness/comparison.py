@@ -9,12 +9,16 @@ import numpy as np
 from ggad_dgl.detectors.registry import title_of
 from ggad_dgl.harness.captions import marked, seed_note
 from ggad_dgl.harness.intervals import paired_gain
-from ggad_dgl.harness.run import UNAVAILABLE, Record, Run
+from ggad_dgl.harness.run import UNAVAILABLE, WITH_SOURCE, Record, Run
 from ggad_dgl.harness.summary import Summary, mean_ranks, signed, summarise
 from ggad_dgl.harness.table import Table
 
 Published = Mapping[str, Mapping[str, Summary]]  # by row title, then by the column's key
 PUBLISHED_ONLY = "published only"
+_PROTOCOL_NOTES = {
+    "known": "Known nodes are drawn from the target's labels, and left out of that row's metrics.",
+    WITH_SOURCE: f"A {WITH_SOURCE} row has the labelled source graph while it adapts, and no label of the target.",
+}
 
 
 class Column(NamedTuple):
@@ -135,6 +139,4 @@ def _ranks(rows: Published, keys: Sequence[str]) -> dict[str, str]:
 
 
 def _protocol_notes(run: Run) -> list[str]:
-    if any("known" in record["protocol"] for record in run.records):
-        return ["Known nodes are drawn from the target's labels, and left out of that row's metrics."]
-    return []
+    return [note for word, note in _PROTOCOL_NOTES.items() if any(word in record["protocol"] for record in run.records)]

@@ -45,7 +45,7 @@ class Cell:
     probe: Probe | None = None
 
 
-SMOKE_SETTINGS = {"epochs": 2, "width": 16, "steps": 3}
+SMOKE_SETTINGS = {"epochs": 2, "width": 16, "steps": 3, "retraining_steps": 3, "forest_size": 10, "walks": 2}
 
 
 def every_cell(plan: Plan) -> list[Cell]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Sequence
 
 import numpy as np
 
@@ -13,8 +13,7 @@ from ggad_dgl.detectors.base import Detector, Explanation, Known
 from ggad_dgl.errors import GGADError
 from ggad_dgl.graph import LabelledGraph
 from ggad_dgl.harness.metrics import evaluate
-
-LABEL_FREE = "label-free"
+from ggad_dgl.harness.run import LABEL_FREE, WITH_SOURCE
 
 
 @dataclass(frozen=True)
@@ -26,33 +25,39 @@ class Protocol:
     tuned: str = ""  # a scoring-only setting, given on each target the one of `candidates` with the best AUROC
     candidates: tuple[float, ...] = ()
     known_anomalies: int = 0
+    source_graphs: bool = False  # the labelled sources, while it adapts to the target
 
     @classmethod
     def declared_by(cls, detector: Detector) -> Protocol:
-        return cls(known_normals=detector.known_normals, known_anomalies=detector.known_anomalies)
+        return cls(
+            detector.known_normals, known_anomalies=detector.known_anomalies, source_graphs=detector.adapts_with_sources
+        )
 
     @property
     def name(self) -> str:
         privileges = {
             f"{self.known_anomalies}-known-anomalous": self.known_anomalies,
             f"{self.known_normals}-known-normal": self.known_normals,
+            WITH_SOURCE: self.source_graphs,
             "true-rate": self.true_rate,
             "tuned-on-labels": self.tuned,
         }
         return "+".join(name for name, granted in privileges.items() if granted) or LABEL_FREE
 
-    def apply(self, detector: Detector, target: LabelledGraph) -> tuple[Explanation, np.ndarray]:
+    def apply(
+        self, detector: Detector, target: LabelledGraph, sources: Sequence[LabelledGraph] = ()
+    ) -> tuple[Explanation, np.ndarray]:
         """Score the target, and give the mask of nodes to measure on: labelled, and not revealed."""
-        known = self._reveal(target, detector.seed)
+        known, granted = self._reveal(target, detector.seed), sources if self.source_graphs else ()
         measured = target.has_label.copy()
         measured[known.nodes] = False
         if self.true_rate:
             detector = _changed(detector, contamination=target.anomaly_rate)
         if not self.tuned:
-            return detector.explain(target.graph, known), measured
+            return detector.explain(target.graph, known, granted), measured
 
         def with_value(value: float) -> Explanation:
-            result = _changed(detector, **{self.tuned: value}).explain(target.graph, known)
+            result = _changed(detector, **{self.tuned: value}).explain(target.graph, known, granted)
             return dataclasses.replace(result, diagnostics={**result.diagnostics, self.tuned: value})
 
         def auroc(result: Explanation) -> float:

@@ -13,6 +13,7 @@ from ggad_dgl.harness.plan import Plan
 
 FORMAT_VERSION = 1
 OK, UNAVAILABLE, OUT_OF_MEMORY, FAILED = "ok", "unavailable", "out-of-memory", "failed"
+LABEL_FREE, WITH_SOURCE = "label-free", "source-at-test"  # two of the protocols
 
 Record = Dict[str, Any]
 _SETUP = ("settings", "source_hashes", "code_version", "libraries", "device")

@@ -39,7 +39,7 @@ class Runner:
         check_overrides(plan.overrides, (cell.method for cell in cells))
         self._detectors = [build_detector(cell, plan, self._device.type) for cell in cells]
         self._cells = [
-            cell if detector.needs_sources else dataclasses.replace(cell, sources=())
+            cell if detector.needs_sources or detector.adapts_with_sources else dataclasses.replace(cell, sources=())
             for cell, detector in zip(cells, self._detectors)
         ]
         sources = [name for cell in self._cells for name in cell.sources]
@@ -57,7 +57,10 @@ class Runner:
 
     def measure_all(self, jobs: int = 1) -> list[Record]:
         """One record per cell, in the cells' order. Cells that share a model go to the same job."""
-        families = [(cell.method, cell.sources, cell.seed, cell.target * (not cell.sources)) for cell in self._cells]
+        families = [
+            (cell.method, cell.sources, cell.seed, cell.target * (not detector.needs_sources))
+            for cell, detector in zip(self._cells, self._detectors)
+        ]
         job_of = {family: place % jobs for place, family in enumerate(dict.fromkeys(families))}
         shares = [[index for index, family in enumerate(families) if job_of[family] == job] for job in range(jobs)]
         shares = list(filter(None, shares))
@@ -121,7 +124,7 @@ class Runner:
         try:
             detector, training = self._trainer.trained(model_key, detector, graphs)
             with measure(self._device) as cost:
-                explanation, measured = protocol.apply(detector, target)
+                explanation, measured = protocol.apply(detector, target, graphs)
             return {
                 "status": OK,
                 **evaluate(explanation.score[measured], target.labels[measured]),

@@ -48,6 +48,7 @@ class LoopedEdges(Edges):
         super().__init__(looped, device)
         places = sp.csr_matrix((np.arange(looped.nnz, dtype=looped.indptr.dtype), looped.indices, looped.indptr))
         self.reverse = torch.from_numpy(places.tocsc().data).to(device)  # for (i, j), the place of (j, i)
+        self.is_loop = self.rows == self.columns
 
     def sampled_product(self, left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
         """`dots`, differentiable."""

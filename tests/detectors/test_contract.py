@@ -10,11 +10,13 @@ import torch
 from scipy.stats import spearmanr
 
 from ggad_dgl import Detector, GGADError, Graph, Known, LabelledGraph
-from ggad_dgl.datasets.generated import Recipe, clean_graph
+from ggad_dgl.datasets.generated import RECIPES, Recipe, clean_graph, generate
 from ggad_dgl.detectors.registry import METHODS, detector_class
 from ggad_dgl.graph import dense
 from ggad_dgl.harness.plan import SMOKE_SETTINGS
 from tests.helpers import assert_same_graph, random_graph, reordered
+
+SOURCE = generate(RECIPES["tiny-source-table"])
 
 
 def small(method, **settings):
@@ -23,10 +25,11 @@ def small(method, **settings):
     return kind(**{"device": "cpu", **{k: v for k, v in SMOKE_SETTINGS.items() if k in fields}, **settings})
 
 
-def score(detector, graph, nodes=None):
+def score(detector, graph, nodes=None, source=None):
     """With as few known nodes as the method can do with: the first row, and the last."""
     first, last = nodes or (0, getattr(graph, "graph", graph).num_nodes - 1)
-    return detector.score(graph, Known([first] * bool(detector.known_normals), [last] * bool(detector.known_anomalies)))
+    known = Known([first] * bool(detector.known_normals), [last] * bool(detector.known_anomalies))
+    return detector.score(graph, known, [source or SOURCE] * detector.adapts_with_sources)
 
 
 @pytest.fixture(scope="module", params=METHODS)
@@ -113,7 +116,7 @@ def test_awkward_graphs_get_finite_scores(fitted, case):
 @pytest.mark.parametrize("case", ["isolated nodes", "empty feature rows", "only constant columns", "no edges"])
 def test_awkward_sources_train_a_finite_model(method, case, target):
     source = LabelledGraph(awkward_graphs()[case], np.arange(40) % 8 == 0)
-    assert np.isfinite(score(small(method).fit([source]), target)).all()
+    assert np.isfinite(score(small(method).fit([source]), target, source=source)).all()
 
 
 def test_no_matrix_has_a_cell_for_every_pair_of_nodes(fitted):

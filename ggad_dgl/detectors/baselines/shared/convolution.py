@@ -32,6 +32,21 @@ class Convolution(nn.Module):
         return neighbours.propagate(values @ self.weight) + self.bias
 
 
+class SubgraphConvolution(nn.Module):
+    """The encoder of CoLA and SL-GAD. Its inputs are rows of X W, which a caller may compute once for all nodes."""
+
+    def __init__(self, columns: int, width: int) -> None:
+        super().__init__()
+        self.layer, self.activation = Convolution(columns, width), PReLU()
+
+    def alone(self, projected: torch.Tensor) -> torch.Tensor:
+        return self.activation(projected + self.layer.bias)
+
+    def anonymised(self, others: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+        """Every node of each subgraph, from `others`: its nodes after the first, whose features are hidden."""
+        return self.activation(torch.baddbmm(self.layer.bias, weights[:, :, 1:], others))
+
+
 def with_neighbours(values: torch.Tensor, neighbours: Neighbours) -> torch.Tensor:
     """(I + D^-1/2 A D^-1/2) @ values: S-GAD and AnomalyGFM add the loops after normalising."""
     return values + neighbours.propagate(values, loops=False)

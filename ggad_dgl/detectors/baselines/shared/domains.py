@@ -15,6 +15,7 @@ from ggad_dgl.graph import Graph, dense
 from ggad_dgl.ops import Neighbours
 
 MAX_DENSE_VALUES = 2**27  # sparse features with more cells than this are never made dense
+ALIGNED_COLUMNS = 64  # of the aligned features that stand in for such
 MAX_MAGNITUDE = 1e6  # beyond it, or below its inverse, float32 does not hold the powers that the losses take
 
 

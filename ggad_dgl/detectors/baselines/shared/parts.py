@@ -57,3 +57,27 @@ def glorot(inputs: int, outputs: int, bias: bool = True, normal: bool = False) -
     if bias:
         nn.init.zeros_(layer.bias)
     return layer
+
+
+class Bilinear(nn.Module):
+    """The discriminator x W y + b of the contrastive methods."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(nn.init.xavier_uniform_(torch.empty(1, width, width))[0])
+        self.offset = nn.Parameter(torch.zeros(()))
+
+    def contrast(self, queries: torch.Tensor, contexts: torch.Tensor) -> torch.Tensor:
+        """From each x W, how well x fits its own context (row 0), and that of the x before it (row 1)."""
+        return torch.stack([(queries * contexts).sum(1), (queries * contexts.roll(1, 0)).sum(1)]) + self.offset
+
+
+def contrast_loss(fitting: torch.Tensor, others: torch.Tensor) -> torch.Tensor:
+    """The binary cross-entropy of the logits of pairs that belong together, and of pairs that do not."""
+    return nn.functional.softplus(torch.cat([-fitting, others])).mean()
+
+
+def mean_entropy(logits: torch.Tensor) -> torch.Tensor:
+    """Of the predictions that two logits a row make."""
+    odds = logits[:, 1] - logits[:, 0]
+    return (nn.functional.softplus(odds) - odds * odds.sigmoid()).mean()

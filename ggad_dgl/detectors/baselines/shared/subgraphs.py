@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from itertools import combinations
+from typing import Iterator, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
+import torch
 
+from ggad_dgl.detectors.baselines.shared.domains import Domain
 from ggad_dgl.detectors.baselines.shared.edge_values import are_joined
 
-RESTART = 0.9
+RESTART, WALKS_AT_ONCE = 0.9, 2**15
 NEAR_STEPS, ALL_STEPS = 3, 20  # per node of a subgraph: steps that always restart, and steps before a walk gives up
 
 
@@ -55,3 +59,25 @@ def subgraph_weights(adjacency: sp.csr_matrix, subgraphs: np.ndarray) -> np.ndar
         joined = are_joined(adjacency, nodes[i], nodes[j])
         weights[:, i, j] = weights[:, j, i] = joined * scales[i] * scales[j] + (nodes[i] == nodes[j])
     return weights
+
+
+class Batch(NamedTuple):
+    """For each view and start, a subgraph's nodes and its weights."""
+
+    subgraphs: torch.Tensor
+    weights: torch.Tensor
+
+
+def batches(
+    domain: Domain, rounds: int, batch_size: int, size: int, random: np.random.Generator, views: int = 1
+) -> Iterator[Batch]:
+    """A round has every node once as a start, shuffled, in batches of even size. Each view is a walk of its own."""
+    nodes, device = len(domain.rows), domain.features.device
+    together = max(WALKS_AT_ONCE // nodes, 1)
+    for done in range(0, rounds, together):
+        starts = np.concatenate([random.permutation(nodes) for _ in range(min(together, rounds - done))])
+        subgraphs = sample_subgraphs(domain.adjacency, np.tile(starts, views), size, random)
+        arrays = subgraphs, subgraph_weights(domain.adjacency, subgraphs)
+        by_view = (torch.from_numpy(array).to(device).unflatten(0, (views, -1)) for array in arrays)
+        for one_round in zip(*(tensor.split(nodes, 1) for tensor in by_view)):
+            yield from map(Batch, *(part.tensor_split(math.ceil(nodes / batch_size), 1) for part in one_round))

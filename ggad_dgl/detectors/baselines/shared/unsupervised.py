@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -81,3 +82,18 @@ class UnsupervisedDetector(NeuralDetector):
     def _restore(self, arrays: dict[str, np.ndarray]) -> None:
         if self.needs_sources:
             super()._restore(arrays)
+
+
+@dataclass(eq=False)
+class SubgraphDetector(UnsupervisedDetector):
+    """Learns from batches of sampled subgraphs, and scores by the mean over `steps` rounds of them."""
+
+    epochs: int = setting(100, low=0)
+    learning_rate: float = setting(1e-3, low=0)
+    width: int = setting(64, low=1, high=8192)
+    batch_size: int = setting(300, low=2)
+    subgraph_size: int = setting(4, low=2, high=64)
+    steps: int = setting(256, low=1, scoring_only=True)
+
+    def _epoch_of(self, batch_loss: Loss, domain: Domain) -> list[Loss]:
+        return [batch_loss] * math.ceil(len(domain.rows) / self.batch_size)
