@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import logging
+from functools import partial
 from typing import Iterable, Mapping, Sequence, Tuple
 
 from ggad_dgl.datasets.alterations import split_name
@@ -11,6 +12,7 @@ from ggad_dgl.detectors.registry import detector_class
 from ggad_dgl.errors import GGADError
 from ggad_dgl.harness.captions import data_notes, marked
 from ggad_dgl.harness.comparison import Column, comparison_table
+from ggad_dgl.harness.experiment import Experiment
 from ggad_dgl.harness.plan import Cell, Plan, Variant, every_cell, variant_cells
 from ggad_dgl.harness.run import Run
 from ggad_dgl.harness.table import Table
@@ -26,6 +28,8 @@ EIGHT_PAIRS = [*SIX_PAIRS, ("yelphotel", "yelpres"), ("yelpres", "yelphotel")]
 UNADAPTED = "no adaptation"
 NO_ADAPTATION = Variant("Control: the source's encoder, with no step on the target", {"steps": 0})
 PLAIN_AFFINITY = "affinity"
+TRANSFER_BASELINES = ("grade", "adagcn", "uda-gcn", "act", "tent", "graphcl", "gtrans")
+SOURCE_FREE_BASELINES = ("cola", "sl-gad", "dominant", "comga", "tam")
 
 
 def plan_of(pairs: Sequence[Pair], methods: Sequence[str] = ("gadt3",), seeds: int = 5) -> Plan:
@@ -75,6 +79,12 @@ def source_free_cells(plan: Plan) -> list[Cell]:
         log.warning("Left out, since they need a source: %s", ", ".join(sorted(left_out)))
     alone = dataclasses.replace(plan, methods=["gadt3-source-free"], sources=())
     return [*cells, *variant_cells(alone, {UNADAPTED: NO_ADAPTATION})]
+
+
+def source_free_study(name: str, targets: Sequence[str], subject: str, figures: str) -> Experiment:
+    plan = Plan(("gadt3-source-free", PLAIN_AFFINITY), (), targets, tuple(range(10)))
+    present, rows = partial(tables, subject=subject, figures=figures), (*plan.methods, *SOURCE_FREE_BASELINES)
+    return Experiment(name, plan, present, source_free_cells, about="gadt3-source-free", all_methods=rows)
 
 
 def pair_columns(run: Run) -> list[Column]:

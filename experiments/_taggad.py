@@ -8,6 +8,7 @@ from typing import Callable, Mapping, Sequence
 
 import numpy as np
 
+from ggad_dgl.detectors.registry import METHODS
 from ggad_dgl.harness.captions import data_notes
 from ggad_dgl.harness.comparison import Published, comparison_table
 from ggad_dgl.harness.experiment import Experiment
@@ -18,6 +19,7 @@ from ggad_dgl.harness.run import Run
 from ggad_dgl.harness.table import Table
 
 from ._variants import definitions
+from .published import figures
 
 SOURCES = ("pubmed", "flickr", "questions", "yelpchi")
 TARGETS = (
@@ -25,6 +27,9 @@ TARGETS = (
     *("elliptic", "amazon", "dgraph-fin", "photo", "reddit", "weibo"),
 )
 SEVEN = ("facebook", "cora", "citeseer", "blogcatalog", "amazon", "photo", "reddit")
+# The paper's rows and our own, without the baselines that only GADT3's tables have.
+_PUBLISHED_ROWS = figures("taggad-table1-auroc")
+EVERY_ROW = [name for name, method in METHODS.items() if method.role != "baseline" or method.title in _PUBLISHED_ROWS]
 TO_BASE_E = math.sqrt(math.log(2))  # ours are Jensen-Shannon distances in base 2; the paper's tables are in base e
 
 

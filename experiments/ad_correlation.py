@@ -25,7 +25,7 @@ from ggad_dgl.harness.verdicts import LEAST_CORRELATION, judge
 from ggad_dgl.ranks import min_max
 
 from . import published
-from ._taggad import SOURCES, TARGETS, TO_BASE_E, diagnostic, is_compared, notes
+from ._taggad import EVERY_ROW, SOURCES, TARGETS, TO_BASE_E, diagnostic, is_compared, notes
 
 CLAIM = "AD predicts TA-GGAD's gain over the best baseline"
 CURVE_POINTS = 100
@@ -180,6 +180,6 @@ def present(run: Run) -> list[Exhibit]:
     ]
 
 
-EXPERIMENT = Experiment(
-    "ad-correlation", Plan(("taggad", "arc"), SOURCES, TARGETS), present, cells, about="taggad", claims=[CLAIM]
-)
+PLAN = Plan(("taggad", "arc"), SOURCES, TARGETS)
+
+EXPERIMENT = Experiment("ad-correlation", PLAN, present, cells, [CLAIM], about="taggad", all_methods=EVERY_ROW)

@@ -1,15 +1,10 @@
-"""GADT3's Table 3: the source-free method on Amazon-all, YelpChi-all and T-Finance."""
+"""GADT3's Table 3: the source-free method on Amazon-all, YelpChi-all and T-Finance.
 
-from __future__ import annotations
+--methods all adds the paper's five baselines.
+"""
 
-from functools import partial
+from ._gadt3 import source_free_study
 
-from ggad_dgl.harness.experiment import Experiment
-from ggad_dgl.harness.plan import Plan
+TARGETS = ("amazon-all", "yelpchi-all", "t-finance")
 
-from ._gadt3 import PLAIN_AFFINITY, source_free_cells, tables
-
-PLAN = Plan(("gadt3-source-free", PLAIN_AFFINITY), (), ("amazon-all", "yelpchi-all", "t-finance"), tuple(range(10)))
-present = partial(tables, subject="Large graphs (GADT3's Table 3)", figures="gadt3-table3")
-
-EXPERIMENT = Experiment("gadt3-large", PLAN, present, source_free_cells, about="gadt3-source-free")
+EXPERIMENT = source_free_study("gadt3-large", TARGETS, "Large graphs (GADT3's Table 3)", "gadt3-table3")

@@ -1,15 +1,10 @@
-"""GADT3's Table 2: the method trained on the target alone, with no source and no label."""
+"""GADT3's Table 2: the method trained on the target alone, with no source and no label.
 
-from __future__ import annotations
+--methods all adds the paper's five baselines.
+"""
 
-from functools import partial
+from ._gadt3 import THREE, source_free_study
 
-from ggad_dgl.harness.experiment import Experiment
-from ggad_dgl.harness.plan import Plan
+SUBJECT = "Without a source (GADT3's Table 2)"
 
-from ._gadt3 import PLAIN_AFFINITY, THREE, source_free_cells, tables
-
-PLAN = Plan(("gadt3-source-free", PLAIN_AFFINITY), (), (*THREE, "yelpchi"), tuple(range(10)))
-present = partial(tables, subject="Without a source (GADT3's Table 2)", figures="gadt3-table2")
-
-EXPERIMENT = Experiment("gadt3-source-free", PLAN, present, source_free_cells, about="gadt3-source-free")
+EXPERIMENT = source_free_study("gadt3-source-free", (*THREE, "yelpchi"), SUBJECT, "gadt3-table2")

@@ -15,7 +15,7 @@ from ggad_dgl.harness.run import Run
 from ggad_dgl.harness.verdicts import judge
 
 from . import published
-from ._taggad import SOURCES, TARGETS, is_compared, notes
+from ._taggad import EVERY_ROW, SOURCES, TARGETS, is_compared, notes
 
 CLAIM = "TA-GGAD beats ARC without target labels"
 METHODS = ("taggad", "fusion", "arc", "no-network", "degree-norm")
@@ -42,4 +42,4 @@ def present(run: Run) -> list[Exhibit]:
     return [*tables(run), judge(run, CLAIM, {"AUROC gain over ARC": lead})]
 
 
-EXPERIMENT = Experiment("table1", Plan(METHODS, SOURCES, TARGETS), present, claims=[CLAIM])
+EXPERIMENT = Experiment("table1", Plan(METHODS, SOURCES, TARGETS), present, claims=[CLAIM], all_methods=EVERY_ROW)

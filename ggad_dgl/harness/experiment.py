@@ -51,6 +51,7 @@ class Experiment:
     claims: Sequence[str] = ()  # those that `present` gives a verdict on
     about: str = ""  # the method that it studies, which is run whatever --methods says
     only_that_method: bool = False
+    all_methods: Sequence[str] = tuple(registry.METHODS)  # what `--methods all` stands for
 
     def run(self, options: Options | None = None) -> Run:
         """Measure the cells, and write the results and tables to OUT/NAME."""
@@ -73,7 +74,7 @@ class Experiment:
         methods = [
             name
             for wanted in options.methods or base.methods
-            for name in (registry.METHODS if wanted.lower() == "all" else [registry.canonical_name(wanted)])
+            for name in (self.all_methods if wanted.lower() == "all" else [registry.canonical_name(wanted)])
         ]
         if self.only_that_method and self.about not in methods:
             raise GGADError(f"{self.name} studies {self.about} only; leave out --methods")
