@@ -71,9 +71,8 @@ def source_free_cells(plan: Plan) -> list[Cell]:
     cells = []
     for cell in every_cell(dataclasses.replace(plan, sources=())):
         kind = detector_class(cell.method)
-        settings = {"fit_on": "target"} if hasattr(kind, "fit_on") else {}
-        if settings or not kind.takes_sources():
-            cells.append(dataclasses.replace(cell, settings=settings))
+        if kind.without_sources or not kind.takes_sources():
+            cells.append(dataclasses.replace(cell, settings=kind.without_sources))
     left_out = set(plan.methods) - {cell.method for cell in cells}
     if left_out:
         log.warning("Left out, since they need a source: %s", ", ".join(sorted(left_out)))

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+import scipy.sparse as sp
 import torch
 
 from benchmarks import literal
 from ggad_dgl import GGADError, Graph
-from ggad_dgl.ops import Neighbours, resolve_device, unit_rows
+from ggad_dgl.ops import LoopedEdges, Neighbours, fixed_product, resolve_device, unit_rows
 from tests.helpers import CPU, assert_same_with_gradients, random_graph
 
 LITERAL = {
@@ -37,6 +38,19 @@ def test_kernels_equal_the_dense_equations(operation, use_dgl, seed):
     values = torch.tensor(graph.features - 2, dtype=torch.float32, requires_grad=True)
     neighbours = Neighbours(graph.adjacency, CPU, use_dgl)
     assert_same_with_gradients(ours(neighbours, values), theirs(literal.dense_adjacency(graph), values), [values])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_products_on_the_edges_equal_the_dense_ones(seed):
+    graph = random_graph(seed)
+    edges, values = LoopedEdges(graph.adjacency, CPU), torch.tensor(graph.features - 2).float().requires_grad_()
+    looped = literal.dense_adjacency(graph) + torch.eye(graph.num_nodes)
+    whole = values.sin() @ values.cos().T
+    on_edges = edges.sampled_product(values.sin(), values.cos())
+    assert_same_with_gradients(on_edges, whole[looped > 0], [values])
+    assert_same_with_gradients(edges.product(on_edges, values), (whole * looped) @ values, [values])
+    matrix = sp.random(graph.num_nodes, graph.num_nodes, 0.2, "csr", np.float32, seed)
+    assert_same_with_gradients(fixed_product(matrix, CPU)(values), torch.tensor(matrix.toarray()) @ values, [values])
 
 
 @pytest.mark.cuda

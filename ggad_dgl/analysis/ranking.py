@@ -12,6 +12,7 @@ import numpy as np
 from ggad_dgl.analysis.known import known_nodes
 from ggad_dgl.analysis.reasons import Reason, reasons
 from ggad_dgl.analysis.scores_file import write_scores
+from ggad_dgl.analysis.sources import as_list, read_sources
 from ggad_dgl.detectors.base import Detector, Explanation, Known
 from ggad_dgl.detectors.pretrained import ready_detector
 from ggad_dgl.errors import GGADError
@@ -91,6 +92,9 @@ def score(
     method: str | None = None,
     model: Detector | str | Path | None = None,
     known: Any = None,
+    adapt_from: Any = (),
+    adapt_edges: Any = (),
+    data: str | Path | None = None,
     top: int | None = None,
     contamination: float | None = None,
     device: str = "auto",
@@ -101,6 +105,7 @@ def score(
 
     Args:
         known: reviewed nodes: a table of node and label, a mapping from id to label, or a `Known` of row numbers.
+        adapt_from, adapt_edges, data: labelled graphs as `train` takes them, for a method that needs them to score.
         top, contamination: how many nodes to flag, or what share of them; by default 5%.
         options: the fields of `Reading`.
     """
@@ -111,13 +116,16 @@ def score(
     detector = ready_detector(method, model, device, settings or {})
     if known is not None and not (detector.known_normals or detector.uses_known):
         raise GGADError(f"{detector.name} makes no use of --known; leave it out, or choose another --method")
-    reading = Reading(trained_on=tuple(getattr(detector, "label_columns_", ())), **options)
+    sources, label_columns = read_sources(adapt_from, adapt_edges, options if as_list(adapt_edges) else {}, data)
+    if label_columns:  # --labels named the sources' column, which this graph need not have
+        options = {**options, "labels": None}
+    reading = Reading(trained_on=(*getattr(detector, "label_columns_", ()), *label_columns), **options)
     contents = read_contents(source, edges, reading, by_id=True)
     graph = contents.graph
     if graph.num_nodes < LEAST_NODES or not graph.adjacency.nnz:
         raise GGADError(f"ranking needs {LEAST_NODES} nodes or more, and an edge between two of them; this is {graph}")
     revealed = Known() if known is None else known_nodes(known, graph, reading)
-    result = detector.explain(graph, revealed)
+    result = detector.explain(graph, revealed, sources)
 
     share = CONTAMINATION if contamination is None else contamination
     flagged = max(round(share * graph.num_nodes), int(share > 0)) if top is None else min(top, graph.num_nodes)

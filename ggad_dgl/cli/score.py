@@ -29,15 +29,21 @@ known_option = click.option("--known", type=FILE, help="A table of reviewed node
 @click.option("--contamination", type=float, help="Flag this share of the nodes.  [default: 0.05]")
 @click.option("--method", help="A name from `ggad list`, or package.module:Class.  [default: fusion]")
 @click.option("--model", type=FILE, help="A model made by `ggad train`.")
+@click.option(
+    "--adapt-from", metavar="GRAPH", multiple=True, help="A labelled graph, for methods such as grade. Repeatable."
+)
+@click.option("--adapt-edges", type=FILE, multiple=True, help="The edge table of each such node table, in order.")
 @set_option
 @device_option
+@data_option
 @reading_options
 def score(graph: Path | None, output: Path | None, report: Path | None, overrides: dict, **chosen: Any) -> None:
     """Rank the nodes of GRAPH, a node table or a graph file, with reasons. Needs no labels and no training."""
     output = None if str(output) == "-" else output
     if output and output.suffix.lower() in _NOT_CSV:
         raise GGADError(f"the scores are written as CSV, so the output cannot be called {output.name}")
-    check_outputs([output, report], [graph, chosen["edges"], chosen["known"], chosen["model"]])
+    sources = *chosen["adapt_from"], *chosen["adapt_edges"]
+    check_outputs([output, report], [graph, chosen["edges"], chosen["known"], chosen["model"], *sources])
     own_methods_importable([chosen["method"] or ""])
     from ggad_dgl.analysis import ranking as analysis
     from ggad_dgl.analysis.scores_file import csv_blocks, write_scores

@@ -66,6 +66,7 @@ class Detector:
     device: str = setting("auto", choices=("auto", "cpu", "cuda"))
 
     needs_sources: ClassVar[bool] = False  # labelled source graphs, for `fit`
+    without_sources: ClassVar[dict[str, Any]] = {}  # the settings, if any, with which it can do without them
     adapts_with_sources: ClassVar[bool] = False  # labelled source graphs, for `score`; write `_explain_with`
     known_normals: ClassVar[int] = 0  # how many known normal nodes of the target its protocol grants
     known_anomalies: ClassVar[int] = 0

@@ -75,8 +75,9 @@ def read_contents(
     from ggad_dgl.io.tables.assemble import assemble
 
     if edges is None and found is not None:
-        return assemble(None, found, reading, want_labels, by_id, may_be_nodes=True)
-    contents = assemble(found, open_table(edges, reading, "edges"), reading, want_labels, by_id)
+        contents = assemble(None, found, reading, want_labels, by_id, may_be_nodes=True)
+    else:
+        contents = assemble(found, open_table(edges, reading, "edges"), reading, want_labels, by_id)
     del found
     pyarrow.default_memory_pool().release_unused()  # its allocator would keep the tables' memory from the detector
     return contents

@@ -122,6 +122,21 @@ def test_a_trained_model_scores_and_never_takes_its_label_for_a_feature(ggad, ba
     assert with_label.stdout == ggad("score", *BANK, "--model", "model.ggad").stdout
 
 
+def test_an_unsupervised_baseline_is_fitted_on_the_graph_that_it_scores(bank):
+    ranking = ggad_dgl.score("accounts.csv", "transfers.csv", method="dominant", settings={"epochs": 2})
+    assert ranking.detector.fit_on == "target" and np.ptp(ranking.table.score) > 0
+
+
+def test_a_method_adapts_from_labelled_tables_or_a_named_graph(ggad, bank):
+    pd.read_csv("accounts.csv", dtype=str).assign(hit=pd.read_csv("labels.csv").label).to_csv("with.csv", index=False)
+    source = "--method", "grade", "--adapt-from", "with.csv", "--adapt-edges", "transfers.csv", "--labels", "hit"
+    ggad("score", *BANK, *source, "-o", "scores.csv")
+    assert ggad_dgl.evaluate("scores.csv", "labels.csv")["auroc"] > 80
+    assert ggad("score", "with.csv", *BANK[1:], *source).stdout == Path("scores.csv").read_text()
+    named = ggad_dgl.score("accounts.csv", "transfers.csv", method="grade", adapt_from="tiny-table", ignore="region")
+    assert np.ptp(named.table.score) > 0
+
+
 def test_evaluate_gives_the_right_figures(ggad):
     Path("scores.csv").write_text("node,score,flagged\na,4,1\nb,3,1\nc,2,0\nd,1,0\ne,0,0\n")
     Path("labels.csv").write_text("id;fraud\nd;no\nc;yes\nb;no\na;yes\n")
@@ -147,6 +162,10 @@ def test_evaluate_gives_the_right_figures(ggad):
         (("score", *BANK, "--contamination", "nan"), "from 0 to 1"),
         (("score", *BANK, "--method", "arc"), "ggad train"),
         (("score", *BANK, "--method", "taggad", "--set", "width=3"), "fixed when a model is trained"),
+        (("score", *BANK, "--method", "grade"), "pass --adapt-from"),
+        (("score", *BANK, "--adapt-from", "tiny-table"), "takes no source"),
+        (("score", *BANK, "--method", "act", "--adapt-from", "few.csv", "-o", "few.csv"), "also an input"),
+        (("train", "tiny-table", "--method", "grade", "-o", "model.ggad"), "--adapt-from"),
         (("score", *BANK, "--model", "labels.csv"), "not a ggad model"),
         (("score", *BANK, "--features", "colour"), "no column 'colour'"),
         (("score", *BANK, "--known", "stranger.csv"), "'7', which is not a node"),

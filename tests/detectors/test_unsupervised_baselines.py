@@ -1,6 +1,7 @@
 """Each unsupervised baseline against its dense equations, and the protocol that fits it on the target."""
 
 import copy
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,19 +13,20 @@ from torch.nn import functional
 
 from benchmarks import literal
 from ggad_dgl import Detector, Graph
-from ggad_dgl.detectors.baselines import gctam, hcm
+from ggad_dgl.detectors.baselines import comga, gctam, hcm
 from ggad_dgl.detectors.baselines.shared import domains
 from ggad_dgl.detectors.baselines.shared.content_order import content_order
 from ggad_dgl.detectors.baselines.shared.parts import PReLU, dropout
-from ggad_dgl.detectors.baselines.shared.subgraphs import sample_subgraphs, subgraph_weights
+from ggad_dgl.detectors.baselines.shared.subgraphs import batches, sample_subgraphs, subgraph_weights
 from ggad_dgl.detectors.baselines.smoothgnn import smoothing
 from ggad_dgl.detectors.baselines.tam import Truncation
 from ggad_dgl.graph import dense
+from ggad_dgl.ops import LoopedEdges
 from ggad_dgl.ranks import min_max
 from tests.detectors.test_contract import awkward_graphs, small
-from tests.helpers import assert_same_with_gradients, random_graph, reordered
+from tests.helpers import CPU, assert_same_with_gradients, random_graph, reordered
 
-every_method = pytest.mark.parametrize("method", ["dominant", "cola", "hcm-a", "tam", "smoothgnn", "gctam"])
+every_method = pytest.mark.parametrize("method", ["dominant", "cola", "sl-gad", "hcm-a", "tam", "smoothgnn", "gctam"])
 
 
 def rng():
@@ -94,6 +96,7 @@ def test_awkward_targets_train_a_finite_model(method):
     "method, settings",
     [
         ("cola", {"epochs": 60, "learning_rate": 0.03, "steps": 16}),
+        ("sl-gad", {"epochs": 60, "learning_rate": 0.03, "steps": 16}),
         ("hcm-a", {"epochs": 100, "width": 128, "steps": 10}),
         ("tam", {}),
     ],
@@ -208,24 +211,79 @@ def test_walks_restart_and_go_further_only_for_want_of_neighbours():
     assert (pair == [8, 9, 9, 9]).all() and (alone == 10).all()
 
 
+def anonymised(encoder, graph, features, nodes):
+    """The subgraphs' weights, and their embeddings with each start's features hidden."""
+    whole = literal.normalised(literal.dense_adjacency(graph), loops=False) + torch.eye(50)
+    weights, hidden = whole[nodes[:, :, None], nodes[:, None]], features[nodes] * torch.tensor([0, 1, 1, 1])[:, None]
+    return weights, encoder.activation(weights @ hidden @ encoder.layer.weight + encoder.layer.bias)
+
+
+def fits(encoder, judge, graph, features, nodes):
+    """The logits of each start with its own subgraph, and with the one before."""
+    contexts = anonymised(encoder, graph, features, nodes)[1].mean(1)
+    selves = encoder.activation(features[nodes[:, 0]] @ encoder.layer.weight + encoder.layer.bias)
+    sides = contexts, contexts.roll(1, 0)
+    return torch.stack([functional.bilinear(selves, s, judge.weight[None], judge.offset[None])[:, 0] for s in sides])
+
+
 def test_cola_contrasts_a_node_with_its_own_anonymised_subgraph_and_anothers(graph):
     detector, domain = trained("cola", graph, steps=1)
-    network, layer = detector.network.requires_grad_(), detector.network.layer
-    nodes, _ = next(detector._batches(domain, 1, 300, rng()))
-    whole = literal.normalised(literal.dense_adjacency(graph), loops=False) + torch.eye(50)
-    weights, features = whole[nodes[:, :, None], nodes[:, None]], domain.features[nodes]
+    network, ((nodes,), _) = detector.network.requires_grad_(), next(batches(domain, 1, 300, 4, rng()))
+    weights = anonymised(network.encoder, graph, domain.features, nodes)[0]
     np.testing.assert_allclose(subgraph_weights(domain.adjacency, nodes.numpy()), weights, rtol=1e-5)
-    hidden = features * torch.tensor([0, 1, 1, 1])[:, None]
-    contexts = network.activation(weights @ hidden @ layer.weight + layer.bias).mean(1)
-    selves = network.activation(features[:, 0] @ layer.weight + layer.bias)
-    own, other = (
-        functional.bilinear(selves, side, network.bilinear[None], network.offset[None])[:, 0].sigmoid()
-        for side in (contexts, contexts.roll(1, 0))
-    )
+    own, other = fits(network.encoder, network.discriminator, graph, domain.features, nodes).sigmoid()
     np.testing.assert_allclose(detector.score(graph)[nodes[:, 0]], (other - own).detach(), atol=1e-6)
     detector.epochs = 1
     expected = -torch.cat([own, 1 - other]).log().mean()
     assert_same_with_gradients(detector._losses(domain, rng())[0](), expected, list(network.parameters()))
+
+
+def test_slgad_contrasts_two_views_and_regenerates_the_hidden_node_from_each(graph):
+    detector, domain = trained("sl-gad", graph, steps=1)
+    network, views = detector.network.requires_grad_(), next(batches(domain, 1, 300, 4, rng(), views=2)).subgraphs
+    assert torch.equal(views[0, :, 0], views[1, :, 0]) and not torch.equal(*views)
+    x, starts, (layer, activation) = domain.features, views[0, :, 0], network.decoder
+    logits = [fits(network.encoder, j, graph, x / x.sum(1, keepdim=True), v) for j, v in zip(network.judges, views)]
+    own, other = (sum(logits) / 2).sigmoid()
+    parts = (anonymised(network.encoder, graph, x, nodes) for nodes in views)
+    errors = torch.stack([activation(w @ h @ layer.weight.T + layer.bias)[:, 0] - x[starts] for w, h in parts])
+    contrastive, generative = (min_max(part.detach().numpy()) for part in (other - own, errors.norm(dim=2).mean(0)))
+    np.testing.assert_allclose(detector.score(graph)[starts], contrastive + 0.6 * generative, atol=1e-4)
+    detector.epochs = 1
+    expected = -torch.cat([own, 1 - other]).log().mean() + 0.6 * errors.square().mean()
+    assert_same_with_gradients(detector._losses(domain, rng())[0](), expected, list(network.parameters()))
+
+
+def test_comga_encodes_the_modularity_matrix_and_adds_its_codes_to_the_gcns(graph, domain):
+    torch.manual_seed(0)
+    network, a, x = comga.Network(50, 6, (16, 12, 8)), literal.dense_adjacency(graph), domain.features / 10
+    b = a - torch.outer(a.sum(1), a.sum(1)) / a.sum()
+    first = (b @ network.entry + network.entry_bias).relu()
+    second = network.down[0](first).relu()
+    community, z = network.down[1](second).relu(), x
+    for layer, added in zip(network.encoder, (first, second, community, 0)):
+        z = rebuilt = convolved(layer, a, z).relu() + added
+    for layer in network.decoder:
+        rebuilt = convolved(layer, a, rebuilt).relu()
+    looped = a + torch.eye(50)
+    attribute = ((rebuilt - x) * (4 * x + 1)).norm(dim=1)
+    structure = (((z @ z.T).sigmoid() - looped) * (39 * looped + 1)).norm(dim=1)
+    expected = (
+        50 * functional.binary_cross_entropy_with_logits(network.exit(network.up(community)), b)
+        - 0.1 * 0.5 / 50 * (1 + 2 * community - z.square() - community.exp().square()).sum(1).mean()
+        + (0.7 * attribute + 0.3 * structure).mean()
+    )
+    ours = small("comga")._loss(
+        network, domain._replace(features=x), LoopedEdges(domain.adjacency, CPU), torch.arange(50)
+    )
+    assert_same_with_gradients(ours, expected, list(network.parameters()))
+
+
+def test_comgas_sampled_columns_stand_for_all(domain):
+    code = torch.rand(50, 4, generator=torch.Generator().manual_seed(0))
+    errors = partial(comga.structure_errors, code, LoopedEdges(domain.adjacency, CPU), theta=40)
+    by_parts = torch.stack([errors(columns).square() for columns in torch.arange(50).chunk(5)]).mean(0)
+    torch.testing.assert_close(by_parts, errors(torch.arange(50)).square())
 
 
 def test_smoothgnn_weighs_the_distance_from_convergence_by_dirichlet_energy(graph):

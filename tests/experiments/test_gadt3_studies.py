@@ -1,8 +1,11 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from ggad_dgl.experiments import gadt3_transfer, published
 
 from ggad_dgl import GADT3, experiments, load_dataset
+from ggad_dgl.detectors.registry import title_of
 from ggad_dgl.harness.experiment import Options
 from ggad_dgl.harness.metrics import evaluate
 from tests.conftest import REAL_DATA
@@ -57,3 +60,22 @@ def test_without_a_source_unsupervised_baselines_are_fitted_on_the_target():
     run = experiments.load("gadt3-source-free").run(Options(["dominant", "gcn"], smoke=True, seeds=[0]))
     assert {record["settings"]["fit_on"] for record in run.select(method="dominant", status="ok")} == {"target"}
     assert not run.failures and not run.select(method="gcn")
+
+
+@pytest.mark.parametrize("name, figures", [("transfer", 1), ("source-free", 2), ("large", 3)])
+def test_all_methods_are_every_row_of_the_papers_table(name, figures):
+    experiment = experiments.load(f"gadt3-{name}")
+    run = experiment.run(Options(["all"], ["tiny-table"], ["tiny-words"], [0], smoke=True))
+    titles = {title_of(record["method"]) for record in run.select(status="ok")}
+    assert titles == {*published.figures(f"gadt3-table{figures}-auroc"), "plain affinity"} and not run.failures
+
+
+def test_the_table_says_who_had_the_source_and_gives_both_ways_to_score():
+    options = Options(["grade", "tent"], ["tiny-table"], ["tiny-words"], [0], smoke=True)
+    run = gadt3_transfer.EXPERIMENT.run(options)
+    by_predictor, _, by_homophily, *_ = gadt3_transfer.present(run)
+    rows = {row[0]: row for row in by_predictor.rows}
+    assert [rows["GRADE"][1], rows["TENT"][1]] == ["measured, source-at-test", "measured, label-free"]
+    assert any("source-at-test" in note for note in by_predictor.notes)
+    other = gadt3_transfer.EXPERIMENT.run(dataclasses.replace(options, overrides={"score_by": "homophily"}))
+    assert by_homophily.rows == gadt3_transfer.present(other)[0].rows != by_predictor.rows

@@ -87,7 +87,7 @@ def test_a_files_name_changes_no_figure(ggad, target):
     assert figures[0] == figures[1] == figures[2]
 
 
-@pytest.mark.parametrize("edited", ["package/ops.py", "mine.py", "my_helper.py"])
+@pytest.mark.parametrize("edited", ["package/ops/kernels.py", "mine.py", "my_helper.py"])
 def test_the_code_version_covers_shared_code_and_the_users_own(edited, monkeypatch, tmp_path):
     shutil.copytree(provenance._PACKAGE, "package")
     Path("mine.py").write_text("import my_helper\n")

@@ -30,7 +30,7 @@ def ready_detector(
     """With a model, `method` is needed only for a class of the user's own."""
     name = registry.canonical_name(method or DEFAULT_METHOD)
     if model is None:
-        detector = new_detector(name, {"device": device, **values})
+        detector = new_detector(name, {"device": device, **registry.detector_class(name).without_sources, **values})
         if not detector.needs_sources:
             return detector.fit()
         model = shipped_model(name)

@@ -38,6 +38,7 @@ class UnsupervisedDetector(NeuralDetector):
     dimensions: int = setting(64, low=1, high=1024)
 
     needs_sources: ClassVar[Any] = _FollowsFitOn()
+    without_sources: ClassVar[dict[str, Any]] = {"fit_on": "target"}
     normalises_rows: ClassVar[bool] = False  # whether raw feature rows are scaled to an absolute sum of one
 
     def _network_for(self, columns: int) -> nn.Module:
