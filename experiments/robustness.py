@@ -24,8 +24,12 @@ GROUNDS = ("cora-ml", "citeseer", "photo", "facebook", "bitalpha")
 ORGANIC = ("tolokers", "yelp-a0", "books", "disney", "enron")
 OTHERS_INJECTIONS = ("bitalpha", "inj-cora")
 TUNED_ON = (*ORGANIC, "bitalpha")
-NO_LEAK = ("swap-5", "blend-5", "rewire-5", "ring-6", "ring-20")
-WITH_LEAK = ("group-5", "group-25", "farm-10", "extreme-2", "cohort-8", "spam-3", "newcomer-3")
+PLANTED = (
+    *("swap-5", "blend-5", "rewire-5", "ring-6", "ring-20", "group-5"),
+    *("group-25", "farm-10", "extreme-2", "cohort-8", "spam-3", "newcomer-3"),
+)
+WITH_LEAK = tuple(name for name in PLANTED if KINDS[name.partition("-")[0]].leaks)
+NO_LEAK = tuple(name for name in PLANTED if name not in WITH_LEAK)
 
 
 def grounds(plan: Plan) -> list[str]:
@@ -33,7 +37,7 @@ def grounds(plan: Plan) -> list[str]:
 
 
 def cells(plan: Plan) -> list[Cell]:
-    kinds = (NO_LEAK[0], WITH_LEAK[0]) if plan.smoke else (*NO_LEAK, *WITH_LEAK)
+    kinds = (NO_LEAK[0], WITH_LEAK[0]) if plan.smoke else PLANTED
     targets = [f"{ground}@{kind}" for ground in grounds(plan) for kind in kinds]
     targets += [target for target in plan.targets if target in (*ORGANIC, *OTHERS_INJECTIONS)]
     return every_cell(dataclasses.replace(plan, targets=targets))

@@ -10,6 +10,7 @@ from ggad_dgl.harness.comparison import comparison_table
 from ggad_dgl.harness.experiment import Experiment
 from ggad_dgl.harness.intervals import paired_gain
 from ggad_dgl.harness.output import Exhibit
+from ggad_dgl.harness.overview import overview
 from ggad_dgl.harness.plan import Plan
 from ggad_dgl.harness.run import Run
 from ggad_dgl.harness.verdicts import judge
@@ -36,10 +37,11 @@ def tables(run: Run) -> list[Exhibit]:
 
 
 def present(run: Run) -> list[Exhibit]:
+    exhibits = [*tables(run), *overview(run, published.figures("taggad-table1-auroc"))]
     if not {"taggad", "arc"} <= set(run.plan.methods):
-        return tables(run)
+        return exhibits
     lead = paired_gain(run.select(method="taggad"), run.select(method="arc"))
-    return [*tables(run), judge(run, CLAIM, {"AUROC gain over ARC": lead})]
+    return [*exhibits, judge(run, CLAIM, {"AUROC gain over ARC": lead})]
 
 
 EXPERIMENT = Experiment("table1", Plan(METHODS, SOURCES, TARGETS), present, claims=[CLAIM], all_methods=EVERY_ROW)

@@ -27,14 +27,16 @@ class ResidualEncoder(nn.Module):
     def __init__(self, dimensions: int, width: int, layers: int) -> None:
         super().__init__()
         sizes = [dimensions] + [width] * (layers - 1)
-        self.hidden = nn.Sequential(*(part for size in sizes[:-1] for part in (nn.Linear(size, width), nn.ELU())))
+        self.hidden: Any = nn.Sequential(
+            *(part for size in sizes[:-1] for part in (nn.Linear(size, width), nn.ELU(True)))
+        )
         self.output = nn.Linear(sizes[-1], width, bias=False)  # a bias would cancel in the difference
 
     def forward(self, hops: Sequence[torch.Tensor], nodes: Any) -> torch.Tensor:
-        hidden = torch.stack([hop[nodes] for hop in hops])
-        for layer in (part for part in self.hidden if isinstance(part, nn.Linear)):
+        hidden, parts = torch.stack([hop[nodes] for hop in hops]), list(self.hidden)
+        for layer, activation in zip(parts[::2], parts[1::2]):
             # leaving out the weights of absent columns equals padding with zeros
-            hidden = functional.elu_(functional.linear(hidden, layer.weight[:, : hidden.shape[-1]], layer.bias))
+            hidden = activation(functional.linear(hidden, layer.weight[:, : hidden.shape[-1]], layer.bias))
         hidden = pad(hidden, self.output.in_features)
         # The last layer is linear, so the differences can be taken before it, which saves a pass.
         return torch.cat(self.output(hidden[1:] - hidden[0]).unbind(), 1)

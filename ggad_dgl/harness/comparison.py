@@ -33,6 +33,10 @@ class Column(NamedTuple):
     def key(self) -> str:
         return f"{self.source}>{self.target}" if self.source else self.target
 
+    @property
+    def kind(self) -> str:
+        return "pair" if self.source else "column" if self.pool else "target"
+
     def of(self, records: Sequence[Record]) -> list[Record]:
         """A method that takes no source counts in every column of its target."""
         on_target = [record for record in records if record["target"] in (self.pool or (self.target,))]
@@ -70,13 +74,7 @@ def comparison_table(
     theirs = {row: dict(figures) for row, figures in published.items() if set(figures) & set(keys)}
     their_means = {row: _mean([theirs[row].get(key, Summary()).mean for key in measured_keys]) for row in theirs}
     first, last = ("Variant", "Gain") if against else ("Method", "Rank")
-    unit = (
-        "pair"
-        if any(column.source for column in columns)
-        else "column"
-        if any(column.pool for column in columns)
-        else "target"
-    )
+    unit = next((column.kind for column in columns if column.kind != "target"), "target")
     scope = f"Mean and {last.lower()} are over the {len(measured)} measured {unit}{'s' * (len(measured) != 1)}."
     if against:
         our_last = {row: str(paired_gain(pooled[row], pooled[against], metric)) for row in ours if row != against}

@@ -2,7 +2,11 @@ import numpy as np
 import pytest
 from ggad_dgl.experiments import published, table1
 
+from ggad_dgl import experiments
+from ggad_dgl.detectors.registry import title_of
 from ggad_dgl.harness.experiment import Options
+from ggad_dgl.harness.overview import mean_aurocs
+from ggad_dgl.harness.run import Run
 from ggad_dgl.harness.summary import mean_ranks, summarise
 from tests.conftest import REAL_DATA
 
@@ -15,6 +19,20 @@ def test_the_published_figures_give_the_papers_own_summaries():
     ranks = mean_ranks(np.array([[cell.mean for cell in row.values()] for row in auroc.values()]))
     assert ranks[-1] == pytest.approx(1.23, abs=0.005)
     assert auprc["TA-GGAD"]["cs"] == (65.80, 0.86, "") and auroc["GAT"]["dgraph-fin"].instead == "OOM"
+
+
+def test_all_methods_are_the_papers_rows_and_our_own():
+    titles = set(map(title_of, table1.EXPERIMENT.all_methods))
+    assert titles > {*published.figures("taggad-table1-auroc"), "fusion (ours)"} and "GRADE" not in titles
+
+
+def test_the_picture_has_the_tables_means():
+    run = Run.read(experiments.record_path("table1"))
+    table = table1.tables(run)[0]
+    means = [row[table.header.index("Mean")] for row in table.rows]
+    place = [row[0] for row in table.rows].index("ARC")
+    rows = {row.label: row for row in mean_aurocs(run, published.figures("taggad-table1-auroc"))}
+    assert [f"{mean:.2f}" for mean in rows["ARC (10-known-normal)"][1:]] == [means[place][:5], means[place + 1]]
 
 
 def real_run(methods, seeds):
