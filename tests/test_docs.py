@@ -65,3 +65,13 @@ def test_the_walk_through_runs(ggad):
     assert len(read_rows("own-model.csv")) == 1200 and "<svg" in Path("report.html").read_text("utf-8")
     Path("walk.py").write_text(re.findall(r"```python\n(.*?)```", text, re.DOTALL)[0])
     assert runpy.run_path("walk.py")["ranking"].table.flagged.sum() == 24
+
+
+@pytest.mark.real_data
+def test_the_readmes_commands_and_program_run(ggad, monkeypatch):
+    text = (ROOT / "README.md").read_text("utf-8")
+    for command in re.findall(r"^ggad ([^#\n]+)", text, re.MULTILINE):
+        ggad(*command.split())
+    monkeypatch.setenv("GGAD_DATA", str(REAL_DATA))
+    Path("readme.py").write_text(re.findall(r"```python\n(.*?)```", text, re.DOTALL)[0])
+    assert len(runpy.run_path("readme.py")["scores"]) == len(read_rows("scores.csv")) == 1200

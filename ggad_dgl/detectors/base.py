@@ -160,7 +160,7 @@ class Detector:
         # A file may choose among the built-in methods, but never names a module to import.
         found: Any = registry.detector_class(method) if method in registry.METHODS else cls
         if registry.name_of(found) != method or not issubclass(found, cls):
-            raise GGADError(f"{path} is a model of {method}; open it with that class's load()")
+            raise GGADError(f"{path} is a model of {method}; pass that as --method, or use that class's load()")
         try:
             detector = found(**{**header["settings"], **changes})
             detector.check_settings()
