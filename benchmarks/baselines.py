@@ -6,19 +6,25 @@ import time
 
 import click
 
-from benchmarks import checks_supervised, checks_unsupervised
+from benchmarks import checks_supervised, checks_transfer, checks_unsupervised
 from ggad_dgl.detectors.registry import title_of
 from ggad_dgl.harness.table import Table
 
-CHECKS = {**checks_supervised.CHECKS, **checks_unsupervised.CHECKS}
+GROUPS = (
+    checks_supervised.CHECKS,
+    checks_unsupervised.CHECKS,
+    checks_transfer.MILD_CHECKS,
+    checks_transfer.STRONG_CHECKS,
+)
+CHECKS = {method: [group[method] for group in GROUPS if method in group] for group in GROUPS for method in group}
 
 
 @click.command(help=__doc__)
 @click.argument("methods", nargs=-1, type=click.Choice(list(CHECKS), case_sensitive=False), metavar="[METHOD]...")
 def main(methods: tuple[str, ...]) -> None:
     rows = []
-    for method in methods or CHECKS:
-        check, start = CHECKS[method], time.process_time()
+    for method, check in [(name, check) for name in methods or CHECKS for check in CHECKS[name]]:
+        start = time.process_time()
         ours = check.measure()
         figures = f"{check.reference:.1f}", f"{ours:.1f}", f"{ours - check.reference:+.1f}"
         rows.append([title_of(method), check.setting, check.origin, *figures, f"{time.process_time() - start:.0f}"])

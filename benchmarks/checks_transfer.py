@@ -6,15 +6,28 @@ here, with class weights. The pair has one feature space, which is the case that
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 import torch
 
+from benchmarks.check import Check
 from ggad_dgl import Graph, LabelledGraph, load_dataset
 from ggad_dgl.detectors.baselines.shared.transfer import scaled_features
 from ggad_dgl.detectors.registry import detector_class
 from ggad_dgl.harness.metrics import evaluate
 
 MILD, STRONG = 0.25, 1.0
+# The code, and its mean AUROC over five seeds at the mild shift and over three at the strong one.
+REFERENCES = {
+    "grade": ("jwu4sml/GRADE@9cd21d3", 88.60, 54.04),
+    "adagcn": ("daiquanyu/AdaGCN_TKDE@82522f0 at our widths and epochs", 86.53, 81.92),
+    "uda-gcn": ("TrustAGI-Lab/UDAGCN@41e189a with the PMI clipped at zero", 87.86, 65.59),
+    "act": ("QZ-WANG/ACT@46aa892 with 30 epochs of alignment, three seeds", 72.54, 73.29),
+    "tent": ("the GCN of ChandlerBang/GTrans@11e5ae5, adapted as DequanWang/tent@e9e926a does", 86.43, 54.19),
+    "graphcl": ("Shen-Lab/GraphCL@b4d7501 at our width, with 50 more steps on the target", 89.00, 65.95),
+    "gtrans": ("ChandlerBang/GTrans@11e5ae5", 86.28, 50.77),
+}
 
 
 def halves_of_amazon(shift: float) -> tuple[LabelledGraph, LabelledGraph]:
@@ -34,3 +47,12 @@ def mean_auroc(method: str, shift: float, seeds: int) -> float:
     granted = [source] * kind.adapts_with_sources
     scores = (kind(seed=seed, device="cpu").fit(source).score(target, sources=granted) for seed in range(seeds))
     return float(np.mean([evaluate(score, target.labels)["auroc"] for score in scores]))
+
+
+def check(method: str, shift: float, seeds: int, reference: float, origin: str) -> Check:
+    setting = f"halves of Amazon, shift {shift:g}, {seeds} seeds"
+    return Check(setting, reference, origin, partial(mean_auroc, method, shift, seeds))
+
+
+MILD_CHECKS = {name: check(name, MILD, 5, figure, code) for name, (code, figure, _) in REFERENCES.items()}
+STRONG_CHECKS = {name: check(name, STRONG, 3, figure, code) for name, (code, _, figure) in REFERENCES.items()}
