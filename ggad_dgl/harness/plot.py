@@ -72,6 +72,9 @@ def panels(figure: Any, count: int, per_row: int = 4) -> list[Any]:
 
 def error_bars(axes: Any, places: Sequence[float], cells: Sequence[Summary], **style: Any) -> None:
     """A line through the means, with a bar of one deviation where there is one."""
+    if all(math.isnan(cell.mean) for cell in cells):
+        axes.plot([], [], marker="o", **style)  # keeps its colour and its place in the legend
+        return
     deviations = [0 if math.isnan(cell.deviation) else cell.deviation for cell in cells]
     axes.errorbar(places, [cell.mean for cell in cells], deviations, marker="o", **style)
 

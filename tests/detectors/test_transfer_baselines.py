@@ -12,9 +12,10 @@ from sklearn.metrics import roc_auc_score
 from torch.nn import functional
 
 from benchmarks import literal
-from ggad_dgl import Graph, LabelledGraph
+from ggad_dgl import Detector, Graph, LabelledGraph
 from ggad_dgl.detectors.baselines import act, adagcn, grade, graphcl, gtrans, udagcn
-from ggad_dgl.detectors.baselines.shared.transfer import Heads, Space
+from ggad_dgl.detectors.baselines.shared.spaces import Space, with_columns
+from ggad_dgl.detectors.baselines.shared.transfer import Heads
 from ggad_dgl.detectors.registry import detector_class
 from ggad_dgl.graph import Feature
 from ggad_dgl.harness.protocols import Protocol
@@ -83,11 +84,33 @@ def test_each_feature_space_gets_one_head_unless_all_are_the_same(stack):
     assert_same_with_gradients(heads(mixed), torch.cat(expected), list(heads.parameters()))
 
 
+def named(graph, names, places=slice(None)):
+    return Graph(graph.edges, graph.features[:, places], columns=[Feature(name) for name in names])
+
+
 def test_columns_of_other_names_are_another_space():
-    named = copy.copy(TARGET)
-    named.columns = tuple(Feature(name, "number") for name in "abcdef")
-    assert Space.of(SOURCE.graph) == Space.of(TARGET) != Space.of(named)
+    assert Space.of(SOURCE.graph) == Space.of(TARGET) != Space.of(named(TARGET, "abcdef"))
     assert len(set(small("grade", own_head=True)._stack([SOURCE], TARGET).spaces)) == 2
+    other = named(TARGET, "abcxyz")
+    assert with_columns(list("abcdef"), other) is other
+
+
+def test_a_column_that_the_target_lacks_is_constant_and_one_that_the_source_lacks_is_left_out():
+    matched = with_columns(list("abcdef"), named(TARGET, "abcdeX"))
+    np.testing.assert_allclose(matched.features, TARGET.features * [1, 1, 1, 1, 1, 0])
+    source = LabelledGraph(named(SOURCE.graph, "abcdef"), SOURCE.labels)
+    assert scored(small("tent"), source, named(TARGET, "abcdeX")).notes == ["Not in the source, so not used: X"]
+
+
+@pytest.mark.parametrize("method", [*WITH_SOURCE, *TEST_TIME])
+def test_named_columns_are_matched_in_any_order_and_letter_case(method):
+    source, backwards = LabelledGraph(named(SOURCE.graph, "abcdef"), SOURCE.labels), slice(None, None, -1)
+    expected = scored(small(method), source, named(TARGET, "abcdef")).score
+    other = LabelledGraph(named(SOURCE.graph, "FEDCBA", backwards), SOURCE.labels)
+    small(method).fit(other).save("model.ggad")
+    loaded = Detector.load("model.ggad", device="cpu")
+    ours = loaded.score(named(TARGET, "BaCdef", [1, 0, 2, 3, 4, 5]), sources=[other] * loaded.adapts_with_sources)
+    np.testing.assert_array_equal(ours, expected)
 
 
 def adapted(detector, target):

@@ -14,6 +14,7 @@ from torch.nn import functional
 from ggad_dgl.detectors.adam import Adam
 from ggad_dgl.detectors.base import Explanation
 from ggad_dgl.detectors.baselines.shared.parts import Dropout, contrast_loss
+from ggad_dgl.detectors.baselines.shared.spaces import column_names
 from ggad_dgl.detectors.baselines.shared.subgraphs import random_neighbours
 from ggad_dgl.detectors.baselines.shared.transfer import Heads, Stack, Transfer
 from ggad_dgl.detectors.neural import descend
@@ -76,7 +77,7 @@ class ACT(Transfer):
     adapts_with_sources: ClassVar[bool] = True
 
     def _explain_with(self, graph: Graph, sources: list[LabelledGraph]) -> Explanation:
-        source, target = self._stack(sources), self._stack(target=graph)
+        source, target = self._stack(sources), self._stack(target=graph, names=column_names(sources))
 
         def new_network(stack: Stack) -> Network:
             heads = Heads.where_needed([*source.spaces, *target.spaces], self.projection)

@@ -13,8 +13,9 @@ from torch import nn
 from ggad_dgl.detectors.base import Explanation, Known
 from ggad_dgl.detectors.baselines.shared.convolution import Convolution, Propagates
 from ggad_dgl.detectors.baselines.shared.parts import BatchNorm
+from ggad_dgl.detectors.baselines.shared.spaces import Space, column_names, with_columns
 from ggad_dgl.detectors.baselines.shared.supervised import log_odds
-from ggad_dgl.detectors.baselines.shared.transfer import Heads, Space, Stack, Transfer
+from ggad_dgl.detectors.baselines.shared.transfer import Heads, Stack, Transfer
 from ggad_dgl.detectors.neural import NeuralDetector
 from ggad_dgl.detectors.settings import setting
 from ggad_dgl.graph import Graph, LabelledGraph
@@ -38,14 +39,16 @@ class Adapting(Transfer, NeuralDetector):
         raise NotImplementedError
 
     def _fit(self, sources: list[LabelledGraph]) -> None:
-        self.spaces_ = np.array([Space.of(source.graph) for source in sources])
+        names = column_names(sources)
+        self.columns_ = np.array(names, str)
+        self.spaces_ = np.array([Space.of(with_columns(names, source.graph)) for source in sources])
         super()._fit(sources)
 
     def _source_heads(self) -> Heads:
         return Heads((Space(*row) for row in self.spaces_.tolist()), self.projection)
 
     def _explain(self, graph: Graph, known: Known) -> Explanation:
-        stack, network = self._stack(target=graph), copy.deepcopy(self.network)
+        stack, network = self._stack(target=graph, names=self.columns_.tolist()), copy.deepcopy(self.network)
         with self._seeded_learning() as random:
             new_head = network.heads.add(stack.spaces)
             embeddings, logits = self._adapted(network.to(self.torch_device), stack, new_head, random)

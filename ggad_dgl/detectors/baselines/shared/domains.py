@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +36,8 @@ class Domain(NamedTuple):
 
     def in_row_order(self, result: Explanation) -> Explanation:
         places = np.argsort(self.rows)
-        return Explanation(result.score[places], {name: values[places] for name, values in result.channels.items()})
+        channels = {name: values[places] for name, values in result.channels.items()}
+        return dataclasses.replace(result, score=result.score[places], channels=channels)
 
 
 def aligned_features(graph: Graph, dimensions: int, device: torch.device) -> torch.Tensor:

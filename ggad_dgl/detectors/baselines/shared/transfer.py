@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import zlib
 from dataclasses import dataclass
-from typing import Iterable, NamedTuple, Sequence
+from typing import Iterable, Sequence
 
 import numpy as np
 import scipy.sparse as sp
@@ -14,6 +13,7 @@ from torch import nn
 from ggad_dgl.detectors.affinity import affinity
 from ggad_dgl.detectors.base import Explanation
 from ggad_dgl.detectors.baselines.shared.domains import ALIGNED_COLUMNS, Domain, aligned_features, too_wide
+from ggad_dgl.detectors.baselines.shared.spaces import Space, column_names, left_out, with_columns
 from ggad_dgl.detectors.baselines.shared.supervised import BalancedLoss
 from ggad_dgl.detectors.neural import TorchDetector
 from ggad_dgl.detectors.settings import setting
@@ -22,19 +22,6 @@ from ggad_dgl.ops import Neighbours
 from ggad_dgl.scaling import scaled_of
 
 LOW_HOMOPHILY = "low_homophily"
-
-
-class Space(NamedTuple):
-    """Graphs share a feature space if they have as many columns, with the same names if they have any."""
-
-    columns: int
-    names: int  # a checksum
-
-    @classmethod
-    def of(cls, graph: Graph) -> Space:
-        if too_wide(graph):
-            return cls(ALIGNED_COLUMNS, 0)
-        return cls(graph.num_features, zlib.crc32(ascii([column.name for column in graph.columns]).encode()))
 
 
 def scaled_features(graph: Graph, device: torch.device) -> torch.Tensor:
@@ -51,7 +38,10 @@ def scaled_features(graph: Graph, device: torch.device) -> torch.Tensor:
 class Stack:
     """Graphs as one without edges between them: the sources, then any target."""
 
-    def __init__(self, sources: Sequence[LabelledGraph], domains: list[Domain], spaces: list[Space]) -> None:
+    def __init__(
+        self, sources: Sequence[LabelledGraph], domains: list[Domain], spaces: list[Space], notes: list[str]
+    ) -> None:
+        self.notes = notes
         self.domains, self.spaces, self.device = domains, spaces, domains[0].features.device
         self.adjacency = sp.block_diag([domain.adjacency for domain in domains], "csr")
         self.neighbours = Neighbours(self.adjacency, self.device)
@@ -103,17 +93,22 @@ class Transfer(TorchDetector):
     own_head: bool = setting(False, scoring_only=True)
     score_by: str = setting("predictor", choices=("predictor", "homophily"), scoring_only=True)
 
-    def _stack(self, sources: Sequence[LabelledGraph] = (), target: Graph | None = None) -> Stack:
-        graphs = [source.graph for source in sources] + ([target] if target else [])
+    def _stack(
+        self, sources: Sequence[LabelledGraph] = (), target: Graph | None = None, names: Sequence[str] = ()
+    ) -> Stack:
+        """`names` are the sources' columns, for a target that is stacked without them."""
+        given = [source.graph for source in sources] + ([target] if target else [])
+        graphs = [with_columns(names or column_names(sources), graph) for graph in given]
         spaces = list(map(Space.of, graphs))
         if target and self.own_head:
             spaces[-1] = spaces[-1]._replace(names=-1)
         domains = [Domain.of(graph, scaled_features(graph, self.torch_device)) for graph in graphs]
-        return Stack(sources, domains, spaces)
+        unused = left_out(given[-1], graphs[-1])
+        return Stack(sources, domains, spaces, [f"Not in the source, so not used: {', '.join(unused)}"] * bool(unused))
 
     def _result(self, stack: Stack, embeddings: torch.Tensor, predicted: np.ndarray) -> Explanation:
         """The target's part of what the predictor gave, and GADT3's score (Eq. 3) of what it was given."""
         target, rows = stack.domains[-1], stack.target_rows
         channels = {"predictor": predicted[rows], LOW_HOMOPHILY: 1 - affinity(embeddings[rows], target.neighbours)}
         score = channels["predictor" if self.score_by == "predictor" else LOW_HOMOPHILY]
-        return target.in_row_order(Explanation(score, channels))
+        return target.in_row_order(Explanation(score, channels, notes=stack.notes))
