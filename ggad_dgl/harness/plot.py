@@ -72,11 +72,9 @@ def panels(figure: Any, count: int, per_row: int = 4) -> list[Any]:
 
 def error_bars(axes: Any, places: Sequence[float], cells: Sequence[Summary], **style: Any) -> None:
     """A line through the means, with a bar of one deviation where there is one."""
-    if all(math.isnan(cell.mean) for cell in cells):
-        axes.plot([], [], marker="o", **style)  # keeps its colour and its place in the legend
-        return
-    deviations = [0 if math.isnan(cell.deviation) else cell.deviation for cell in cells]
-    axes.errorbar(places, [cell.mean for cell in cells], deviations, marker="o", **style)
+    means, deviations = [cell.mean for cell in cells], [cell.deviation for cell in cells]
+    bars = None if all(map(math.isnan, means)) else [0 if math.isnan(value) else value for value in deviations]
+    axes.errorbar(places, means, bars, marker="o", **style)
 
 
 def label_points(axes: Any, points: Mapping[str, tuple[float, float]], colour: str) -> None:
