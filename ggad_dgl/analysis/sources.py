@@ -23,12 +23,11 @@ def read_sources(
         raise GGADError(f"there are {len(edges)} edge tables for {len(sources)} graphs")
     graphs, found = [], []
     for place, source in enumerate(sources):
-        if place < len(edges):
-            found.append(read_contents(source, edges[place], Reading(**options), want_labels=True, by_id=True))
-        else:
-            # The options are for the tables, so that a graph file may stand beside them.
-            reading = Reading() if edges else Reading(**options)
-            found.append(read_contents(_if_catalogued(source, data), None, reading, want_labels=True, by_id=True))
+        is_table = place < len(edges)
+        # The options are for the tables, so that a graph file may stand beside them.
+        reading = Reading(**options) if is_table or not edges else Reading()
+        nodes, own_edges = (source, edges[place]) if is_table else (_if_catalogued(source, data), None)
+        found.append(read_contents(nodes, own_edges, reading, want_labels=True, by_id=True))
         graphs.append(labelled(found[-1], source))
         graphs[-1].require_both_classes(str(source) if is_path(source) else f"source {place + 1}")
     for note in (note for contents in found for note in contents.notes):

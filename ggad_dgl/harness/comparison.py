@@ -72,7 +72,7 @@ def comparison_table(
     cells = {row: {c.key: summarise(c.of(records), metric) for c in columns} for row, records in ours.items()}
     pooled = {row: [record for c in measured for record in c.of(records)] for row, records in ours.items()}
     theirs = {row: dict(figures) for row, figures in published.items() if set(figures) & set(keys)}
-    their_means = {row: _mean([theirs[row].get(key, Summary()).mean for key in measured_keys]) for row in theirs}
+    their_means = {row: published_mean(theirs[row], measured_keys) for row in theirs}
     first, last = ("Variant", "Gain") if against else ("Method", "Rank")
     unit = next((column.kind for column in columns if column.kind != "target"), "target")
     scope = f"Mean and {last.lower()} are over the {len(measured)} measured {unit}{'s' * (len(measured) != 1)}."
@@ -125,8 +125,9 @@ def _rows(run: Run, columns: Sequence[Column], by_variant: bool) -> dict[str, li
     return rows
 
 
-def _mean(values: Sequence[float]) -> float:
-    return float(np.mean(values or [np.nan]))
+def published_mean(figures: Mapping[str, Summary], keys: Sequence[str]) -> float:
+    """NaN unless the row has a figure for every key."""
+    return float(np.mean([figures.get(key, Summary()).mean for key in keys] or [np.nan]))
 
 
 def _ranks(rows: Published, keys: Sequence[str]) -> dict[str, str]:

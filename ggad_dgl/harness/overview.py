@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ggad_dgl.detectors.registry import title_of
-from ggad_dgl.harness.comparison import Published
+from ggad_dgl.harness.comparison import Published, published_mean
 from ggad_dgl.harness.plot import COLOURS, GREY, PAGE_WIDTH, Plot
 from ggad_dgl.harness.run import LABEL_FREE, Run
-from ggad_dgl.harness.summary import Summary, summarise
+from ggad_dgl.harness.summary import summarise
 
 CHANCE = 50
 
@@ -41,8 +41,7 @@ def mean_aurocs(run: Run, published: Published) -> list[Row]:
         records = [record for target in targets for record in run.select(method=method, target=target)]
         title, mean = title_of(method), summarise(records, "auroc").mean
         if not math.isnan(mean):
-            protocol, theirs = records[0]["protocol"], published.get(title, {})
-            printed = float(np.mean([theirs.get(target, Summary()).mean for target in targets]))
+            protocol, printed = records[0]["protocol"], published_mean(published.get(title, {}), targets)
             rows.append(Row(title + f" ({protocol})" * (protocol != LABEL_FREE), mean, printed))
     return sorted(rows, key=lambda row: -row.measured)
 

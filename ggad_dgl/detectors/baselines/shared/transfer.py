@@ -98,7 +98,8 @@ class Transfer(TorchDetector):
     ) -> Stack:
         """`names` are the sources' columns, for a target that is stacked without them."""
         given = [source.graph for source in sources] + ([target] if target else [])
-        graphs = [with_columns(names or column_names(sources), graph) for graph in given]
+        names = names or column_names(sources)
+        graphs = [with_columns(names, graph) for graph in given]
         spaces = list(map(Space.of, graphs))
         if target and self.own_head:
             spaces[-1] = spaces[-1]._replace(names=-1)
